@@ -1,0 +1,81 @@
+import { lookup } from 'node:dns/promises';
+import { BlockList, isIP } from 'node:net';
+import { endpointOf } from './addresses.ts';
+import { learnDownloadHosts } from './download-hosts.ts';
+import type { Plan } from './protocol.ts';
+import type { Registries } from './registries.ts';
+
+/** sandbox-runtime adds link-local and cloud metadata addresses, and nothing here reopens those for a name. */
+export const PRIVATE_RANGES = [
+  '10.0.0.0/8',
+  '100.64.0.0/10',
+  '127.0.0.0/8',
+  '172.16.0.0/12',
+  '192.168.0.0/16',
+  '::1/128',
+  'fc00::/7',
+];
+
+const HOST_ENTRY = /^((\*\.)?[\w-]+(\.[\w-]+)*|\[[\da-f:]+\])(:\d{1,5})?$/;
+const LOOPBACK_ENTRY = /^(localhost|127\.0\.0\.1)(?::(\d+))?$/;
+
+const familyOf = (address: string) => (isIP(address) === 6 ? 'ipv6' : 'ipv4');
+const bracketed = (host: string) => (isIP(host) === 6 ? `[${host}]` : host);
+
+const privateAddresses = new BlockList();
+for (const [address = '', bits] of PRIVATE_RANGES.map((range) => range.split('/'))) {
+  privateAddresses.addSubnet(address, Number(bits), familyOf(address));
+}
+
+/**
+ * Decides which connections the proxy makes. The machine's owner chose the registries and the listed hosts, so those
+ * may be private: `openPrivate` is told each such `address:port`. A download host is only an index's word, and may not.
+ */
+export function networkPolicy(plan: Pick<Plan, 'registries' | 'hosts'>, openPrivate: (endpoint: string) => void) {
+  const listed = plan.hosts.map(parseListedHost);
+  const chosen = new Set([...listed, ...addressesOf(plan.registries).map(endpointOf)]);
+  const opened = new Set<string>();
+  const isDownloadHost = learnDownloadHosts(plan.registries);
+
+  async function openPrivateAddresses(host: string, port: number | undefined) {
+    for (const { address } of await lookup(host, { all: true }).catch(() => [])) {
+      const endpoint = `${bracketed(address)}:${port}`;
+      if (opened.has(endpoint) || !privateAddresses.check(address, familyOf(address))) continue;
+      opened.add(endpoint);
+      openPrivate(endpoint);
+    }
+  }
+
+  return {
+    wildcards: listed.filter((host) => host.startsWith('*.')),
+    loopback: [...chosen].flatMap((entry) => {
+      const [, host, port] = LOOPBACK_ENTRY.exec(entry) ?? [];
+      return host ? { host, port: port ? Number(port) : undefined } : [];
+    }),
+    async allows({ host, port }: { host: string; port: number | undefined }): Promise<boolean> {
+      const name = bracketed(host.toLowerCase());
+      if (chosen.has(name) || chosen.has(`${name}:${port}`)) {
+        await openPrivateAddresses(host, port);
+        return true;
+      }
+      // The proxy checks what a name resolves to, but takes an allowed address or `localhost` on trust.
+      if (isIP(host) || /^\[|(^|\.)localhost\.?$/.test(name)) return false;
+      return isDownloadHost(`${name}:${port}`);
+    },
+  };
+}
+
+function parseListedHost(entry: string): string {
+  const host = entry.toLowerCase();
+  if (HOST_ENTRY.test(host)) return host;
+  throw new Error(
+    `"${entry}" in [sandbox] hosts in beavers.toml is not a host. ` +
+      'Write it as example.com, example.com:8443 or *.example.com.',
+  );
+}
+
+function addressesOf({ npm, pip, goProxies, goSums, cargo }: Registries): string[] {
+  return [...Object.values(npm), ...pip, ...goProxies, goSums?.address, cargo?.index].filter(
+    (address) => address !== undefined,
+  );
+}

@@ -1,0 +1,84 @@
+import { mkdtemp, readFile, rm } from 'node:fs/promises';
+import { homedir, tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { withoutCredentials } from './addresses.ts';
+import { ask } from './host-programs.ts';
+
+/** Where the host's package managers download from. No address holds a user, password or query. */
+export interface Registries {
+  /** By npmrc key: `registry`, or `@scope:registry`. */
+  npm: Record<string, string>;
+  /** The main index comes first. */
+  pip: string[];
+  goProxies: string[];
+  goSums?: { setting: string; address: string };
+  cargo?: { index: string; isMirror: boolean };
+}
+
+type CargoConfig = Partial<
+  Record<'source' | 'registries', Record<string, { 'replace-with'?: string; registry?: string; index?: string }>>
+>;
+
+const webAddresses = (words: (string | undefined)[]) => words.flatMap((word) => withoutCredentials(word) ?? []);
+
+/** None of these questions uses the network. A package manager that is missing or broken opens nothing. */
+export async function askRegistries(): Promise<Registries> {
+  const [npm, pip, go, cargo] = await Promise.all([askNpm(), askPip(), askGo(), askCargo().catch(() => undefined)]);
+  return { npm, pip, ...go, cargo };
+}
+
+async function askNpm(): Promise<Registries['npm']> {
+  // `npm config get` and `--json` both withhold an address that has a password in it.
+  const { stdout } = await ask('npm', ['config', 'list', '--long', '--no-json', '--logs-max=0']);
+  const settings = [...stdout.matchAll(/^((?:@[\w.-]+:)?registry) = "(.+)"/gm)];
+  return Object.fromEntries(settings.flatMap(([, key, value]) => webAddresses([value]).map((url) => [key, url])));
+}
+
+async function askPip(): Promise<string[]> {
+  // Only the help shows the index in force when it is the built-in one.
+  const [help, config] = await Promise.all([
+    ask('python3', ['-m', 'pip', 'install', '--help'], { COLUMNS: '2000', NO_COLOR: '1' }),
+    ask('python3', ['-m', 'pip', 'config', 'list']),
+  ]);
+  const main = /--index-url .*?\(default:?\s+(\S+?)\)/s.exec(help.stdout)?.[1];
+  const extras = [...config.stdout.matchAll(/\.extra-index-url='(.*)'/g)];
+  return [...new Set(webAddresses([main, ...extras.flatMap(([, list]) => list?.split(/\s|\\n/))]))];
+}
+
+async function askGo(): Promise<Pick<Registries, 'goProxies' | 'goSums'>> {
+  const [proxies = '', sums = ''] = (await ask('go', ['env', 'GOPROXY', 'GOSUMDB'])).stdout.split('\n');
+  const [nameAndKey = '', url] = sums.split(' ');
+  const address = withoutCredentials(url ?? `https://${nameAndKey.split('+')[0]}`);
+  // Without an address of its own, the sum database is asked through the proxy first.
+  const setting = url ? `${nameAndKey} ${address}` : nameAndKey;
+  return {
+    goProxies: webAddresses(proxies.split(/[,|]/)),
+    goSums: address && nameAndKey !== 'off' ? { setting, address } : undefined,
+  };
+}
+
+async function askCargo(): Promise<Registries['cargo']> {
+  const mirror = await cargoMirror();
+  const index = withoutCredentials(mirror ? /^sparse\+(.*)/.exec(mirror)?.[1] : await cargoBuiltInIndex());
+  return index ? { index, isMirror: mirror !== undefined } : undefined;
+}
+
+/** Stable Cargo has no command that prints its settings. */
+async function cargoMirror(): Promise<string | undefined> {
+  const file = join(process.env.CARGO_HOME ?? join(homedir(), '.cargo'), 'config');
+  const text = await Promise.any([readFile(`${file}.toml`, 'utf8'), readFile(file, 'utf8')]).catch(() => undefined);
+  if (!text) return undefined;
+  const { source, registries } = (await import('smol-toml')).parse(text) as CargoConfig;
+  const name = source?.['crates-io']?.['replace-with'];
+  return name && (source?.[name]?.registry ?? registries?.[name]?.index);
+}
+
+/** Given a proxy of no known kind, Cargo connects to nothing and names the address that it wanted. */
+async function cargoBuiltInIndex(): Promise<string | undefined> {
+  // A home of its own, so that it never waits for the lock of a build on the host.
+  const home = await mkdtemp(join(tmpdir(), 'beavers-cargo-'));
+  const noNetwork = { CARGO_HTTP_PROXY: 'none://none', CARGO_NET_RETRY: '0', NO_PROXY: '', no_proxy: '' };
+  const { stderr } = await ask('cargo', ['search', 'any'], { CARGO_HOME: home, ...noNetwork });
+  await rm(home, { recursive: true, force: true });
+  return /(https:\/\/\S+\/)config\.json/.exec(stderr)?.[1];
+}
