@@ -1,0 +1,46 @@
+import { execFile, execFileSync } from 'node:child_process';
+import { devNull } from 'node:os';
+import { promisify } from 'node:util';
+
+/** The host's own git settings must not change what the server does. */
+export const gitEnvironment = () => ({ PATH: process.env.PATH, GIT_CONFIG_GLOBAL: devNull, GIT_CONFIG_NOSYSTEM: '1' });
+
+async function git(gitDir: string, ...args: string[]): Promise<string> {
+  const options = { env: gitEnvironment(), maxBuffer: 64 * 1024 * 1024 };
+  return (await promisify(execFile)('git', ['--git-dir', gitDir, ...args], options)).stdout.trim();
+}
+
+export function headBranch(gitDir: string): string {
+  const args = ['--git-dir', gitDir, 'symbolic-ref', '--short', 'HEAD'];
+  return execFileSync('git', args, { env: gitEnvironment(), encoding: 'utf8' }).trim();
+}
+
+export const commitAt = (gitDir: string, ref: string): Promise<string | undefined> =>
+  git(gitDir, 'rev-parse', '--verify', '--quiet', '--end-of-options', `${ref}^{commit}`).catch(() => undefined);
+
+export const branchTip = (gitDir: string, branch: string) => commitAt(gitDir, `refs/heads/${branch}`);
+
+export const moveRef = (gitDir: string, ref: string, commit: string) => git(gitDir, 'update-ref', ref, commit);
+
+export const isAhead = async (gitDir: string, base: string, head: string) =>
+  (await git(gitDir, 'rev-list', '--max-count=1', `${base}..${head}`)) !== '';
+
+const CHANGES: Record<string, string> = { A: 'added', D: 'removed' };
+
+export async function changedFiles(gitDir: string, base: string, head: string) {
+  const diff = (format: string) => git(gitDir, 'diff', '--no-renames', '-z', format, `${base}...${head}`);
+  const [counts, statuses] = await Promise.all([diff('--numstat'), diff('--name-status')]);
+  const letters = statuses.split('\0').filter((_, index) => index % 2 === 0);
+  return counts
+    .split('\0')
+    .filter(Boolean)
+    .map((line, index) => {
+      const [additions, deletions, ...path] = line.split('\t');
+      return {
+        filename: path.join('\t'),
+        status: CHANGES[letters[index] ?? ''] ?? 'modified',
+        additions: Number(additions) || 0,
+        deletions: Number(deletions) || 0,
+      };
+    });
+}

@@ -1,0 +1,69 @@
+export interface Comment {
+  id: number;
+  author: string;
+  body: string;
+  createdAt: string;
+}
+
+export interface Review extends Comment {
+  state: 'APPROVED' | 'CHANGES_REQUESTED' | 'COMMENTED' | 'PENDING';
+}
+
+export interface InlineComment extends Comment {
+  path: string;
+  line: number;
+}
+
+export interface Issue {
+  number: number;
+  title: string;
+  body: string;
+  author: string;
+  state: 'open' | 'closed';
+  labels: string[];
+  createdAt: string;
+  comments: Comment[];
+}
+
+export interface PullRequest extends Issue {
+  branch: string;
+  base: string;
+  draft: boolean;
+  merged: boolean;
+  reviews: Review[];
+  inlineComments: InlineComment[];
+}
+
+export interface Check {
+  id: number;
+  commit: string;
+  name: string;
+  /** Null while it runs. */
+  conclusion: 'success' | 'failure' | 'cancelled' | 'timed_out' | 'skipped' | 'neutral' | null;
+  title: string | null;
+}
+
+/** A GitHub Actions job, which the API also lists as a check run with the same id. */
+export interface Job extends Check {
+  /** A function streams a log too large to hold. Null is a log that has expired. */
+  log: string | (() => Iterable<string>) | null;
+}
+
+export interface Status {
+  commit: string;
+  context: string;
+  state: 'success' | 'failure' | 'error' | 'pending';
+  description: string | null;
+  url: string | null;
+}
+
+export interface Deployment {
+  id: number;
+  commit: string;
+  ref: string;
+  environment: string;
+  author: string;
+  createdAt: string;
+  /** Oldest first. */
+  statuses: { state: string; description?: string; url?: string }[];
+}
