@@ -1,0 +1,94 @@
+import { z } from 'zod';
+import type { Issue, Listing, Remark } from '../../ports/forge-reader.ts';
+import type { GetClient } from './get-client.ts';
+import { repoPath } from './names.ts';
+import { issueSchema, optionalText, postSchema, pullSchema, toPost, toSummary } from './shapes.ts';
+
+/** Of each kind: comments, reviews and inline comments. */
+const MOST_REMARKS = 1000;
+const MOST_FILES = 100;
+
+const toRemark = (json: z.infer<typeof postSchema>): Remark => ({ ...toPost(json), body: json.body ?? '' });
+
+const commentPage = z.array(postSchema.transform(toRemark));
+
+const inlinePage = z.array(
+  postSchema
+    .extend({ path: z.string(), line: z.number().nullish(), original_line: z.number().nullish() })
+    .transform((json): Remark => {
+      // `line` is gone once a later commit has changed the code.
+      const line = json.line ?? (json.original_line && `${json.original_line} (outdated)`);
+      return { ...toRemark(json), place: line ? `${json.path}:${line}` : json.path };
+    }),
+);
+
+const reviewPage = z.array(
+  postSchema
+    .omit({ created_at: true })
+    .extend({ state: z.string(), submitted_at: optionalText })
+    .transform((json): Remark => {
+      const verdict = json.state.toLowerCase().replace('_', ' ');
+      return { ...toRemark({ ...json, created_at: json.submitted_at ?? '' }), verdict };
+    }),
+);
+
+const filePage = z.array(
+  z
+    .object({ filename: z.string(), status: z.string(), additions: z.number(), deletions: z.number() })
+    .transform((json) => ({
+      path: json.filename,
+      status: json.status,
+      added: json.additions,
+      removed: json.deletions,
+    })),
+);
+
+/** A pending review is unsent, and every inline comment comes wrapped in an empty review. */
+const saysSomething = ({ verdict, body }: Remark) => verdict !== 'pending' && (verdict !== 'commented' || body !== '');
+
+const inTimeOrder = (...listings: Listing<Remark>[]): Listing<Remark> => ({
+  items: listings
+    .flatMap(({ items }) => items)
+    .filter(saysSomething)
+    .sort((one, other) => one.createdAt.localeCompare(other.createdAt)),
+  more: listings.some(({ more }) => more),
+});
+
+export async function readIssue(client: GetClient, repo: string, number: number, signal: AbortSignal): Promise<Issue> {
+  const at = (kind: 'issues' | 'pulls', rest = '') => ({
+    target: repo,
+    path: `${repoPath(repo)}/${kind}/${number}${rest}`,
+    subject: `${repo}#${number}`,
+    signal,
+  });
+  const [json, comments] = await Promise.all([
+    client.one(at('issues'), issueSchema),
+    client.list(at('issues', '/comments'), commentPage, MOST_REMARKS),
+  ]);
+  // A transferred issue redirects to its new repository, which nobody asked to read.
+  if (json.number !== number || !json.html_url.toLowerCase().includes(`/${repo.toLowerCase()}/`)) {
+    throw new Error(`${repo}#${number} has moved to another repository. Search for it there.`);
+  }
+  const issue = { ...toSummary(repo, json), body: json.body ?? '', remarks: comments };
+  if (!json.pull_request) return issue;
+
+  const [pull, reviews, inline, files] = await Promise.all([
+    client.one(at('pulls'), pullSchema),
+    client.list(at('pulls', '/reviews'), reviewPage, MOST_REMARKS),
+    client.list(at('pulls', '/comments'), inlinePage, MOST_REMARKS),
+    client.list(at('pulls', '/files'), filePage, MOST_FILES),
+  ]);
+  return {
+    ...issue,
+    state: pull.state,
+    draft: pull.draft,
+    remarks: inTimeOrder(comments, reviews, inline),
+    change: {
+      base: pull.base.ref,
+      branch: pull.head.ref,
+      commit: pull.head.sha,
+      fileCount: pull.changed_files ?? files.items.length,
+      files: files.items,
+    },
+  };
+}

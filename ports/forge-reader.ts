@@ -1,0 +1,98 @@
+/** Reads what git lacks from a repository's host. `repo` is `owner/name`, and times are ISO 8601. */
+export interface ForgeReader {
+  /** Best match first, or newest first when there is no text. */
+  searchIssues(search: IssueSearch, signal: AbortSignal): Promise<Listing<IssueSummary>>;
+  issue(repo: string, number: number, signal: AbortSignal): Promise<Issue>;
+  /** `gaps` has a sentence for each kind of check that could not be read in full. */
+  checks(repo: string, commit: string, signal: AbortSignal): Promise<{ checks: Check[]; gaps: string[] }>;
+  /** The log arrives in chunks that ignore line ends. Leaving the loop ends the download. */
+  jobLog(repo: string, job: number, signal: AbortSignal): Promise<{ job: Check; log: AsyncIterable<string> }>;
+  /** Newest first. */
+  deployments(query: DeploymentQuery, signal: AbortSignal): Promise<Listing<Deployment>>;
+}
+
+export interface Listing<Item> {
+  items: Item[];
+  /** True when there may be others. */
+  more: boolean;
+}
+
+export interface IssueSearch {
+  repos: string[];
+  text: string;
+  kind?: IssueSummary['kind'] | undefined;
+  /** `closed` includes `merged`. */
+  state?: IssueSummary['state'] | undefined;
+  limit: number;
+}
+
+export interface Post {
+  author: string;
+  createdAt: string;
+  url: string;
+}
+
+/** An issue or a pull request. */
+export interface IssueSummary extends Post {
+  repo: string;
+  number: number;
+  kind: 'issue' | 'pull_request';
+  state: 'open' | 'closed' | 'merged';
+  draft: boolean;
+  title: string;
+  labels: string[];
+}
+
+export interface Issue extends IssueSummary {
+  body: string;
+  /** Comments, reviews and inline comments, oldest first. */
+  remarks: Listing<Remark>;
+  change?: Change;
+}
+
+export interface Remark extends Post {
+  body: string;
+  /** Of a review, such as "approved". */
+  verdict?: string;
+  /** Of an inline comment: `path` or `path:line`. */
+  place?: string;
+}
+
+/** What a pull request proposes. */
+export interface Change {
+  base: string;
+  branch: string;
+  commit: string;
+  fileCount: number;
+  /** The first of them, when there are many. */
+  files: { path: string; status: string; added: number; removed: number }[];
+}
+
+export interface Check {
+  name: string;
+  outcome: 'failed' | 'pending' | 'passed' | 'other';
+  /** The host's own word, such as "timed_out". */
+  state: string;
+  summary: string | undefined;
+  url: string | undefined;
+  /** Set when `jobLog` can read its log. */
+  job: number | undefined;
+}
+
+export interface DeploymentQuery {
+  repo: string;
+  environment?: string | undefined;
+  /** Counts from 1. */
+  page: number;
+  pageSize: number;
+}
+
+export interface Deployment {
+  environment: string;
+  ref: string;
+  commit: string;
+  author: string;
+  createdAt: string;
+  /** The latest one. */
+  status: { state: string; at: string; summary: string | undefined; url: string | undefined } | undefined;
+}
