@@ -13,7 +13,7 @@ import { respondWithAnswer, respondWithFailure } from './respond.ts';
 import type { ModelRequest, Script } from './script.ts';
 import { readTranscript } from './transcript.ts';
 
-export type { ModelRequest, Script, ScriptedReply } from './script.ts';
+export type { ModelRequest, Script } from './script.ts';
 
 interface ModelOptions {
   /** The only model ids that exist. By default every id does. */

@@ -44,5 +44,5 @@ export interface ScriptedFailure {
   retryAfter?: number;
 }
 
-export type ScriptedReply = ScriptedAnswer | ScriptedFailure;
+type ScriptedReply = ScriptedAnswer | ScriptedFailure;
 export type Script = (request: ModelRequest) => ScriptedReply | Promise<ScriptedReply>;
