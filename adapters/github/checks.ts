@@ -61,14 +61,14 @@ export function checkReader(client: GetClient): Pick<ForgeReader, 'checks' | 'jo
     async checks(repo, commit, signal) {
       const at = reading(repo, signal);
       const gaps: string[] = [];
-      /** A missing permission for one kind of check does not hide the other kinds. */
+      /** One kind of check that is denied or switched off does not hide the other kinds. */
       async function permitted(kind: string, list: (kind: string) => Promise<Listing<Check>>) {
         try {
           const { items, more } = await list(kind);
           if (more) gaps.push(`There are more ${kind} than were read.`);
           return items;
         } catch (error) {
-          if (!refusedWith(error, 403)) throw error;
+          if (!refusedWith(error, 403, 404)) throw error;
           gaps.push(error.message);
           return undefined;
         }

@@ -14,7 +14,7 @@ const PHRASE_OR_PLACE = /("[^"]*")|(?<=^|[\s(])(?:repo|org|user|owner):(?:"[^"]*
 
 const resultPage = z.object({
   incomplete_results: z.boolean().default(false),
-  items: z.array(issueSchema.extend({ repository_url: z.string() })),
+  items: z.array(issueSchema),
 });
 
 interface Place {
@@ -50,7 +50,7 @@ export async function searchIssues(
     let incomplete = false;
     const page = resultPage.transform(({ items, incomplete_results }) => {
       incomplete ||= incomplete_results;
-      return items.map((item) => toSummary(item.repository_url.split('/').slice(-2).join('/'), item));
+      return items.map(toSummary);
     });
     try {
       const read = { target: place.target, path: '/search/issues', query, subject: 'the search', signal };

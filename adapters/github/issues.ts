@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Issue, Listing, Remark } from '../../ports/forge-reader.ts';
 import type { GetClient } from './get-client.ts';
-import { repoPath } from './names.ts';
+import { repoPath, sameName } from './names.ts';
 import { issueSchema, optionalText, postSchema, pullSchema, toPost, toSummary } from './shapes.ts';
 
 /** Of each kind: comments, reviews and inline comments. */
@@ -65,11 +65,11 @@ export async function readIssue(client: GetClient, repo: string, number: number,
     client.one(at('issues'), issueSchema),
     client.list(at('issues', '/comments'), commentPage, MOST_REMARKS),
   ]);
+  const issue = { ...toSummary(json), body: json.body ?? '', remarks: comments };
   // A transferred issue redirects to its new repository, which nobody asked to read.
-  if (json.number !== number || !json.html_url.toLowerCase().includes(`/${repo.toLowerCase()}/`)) {
+  if (!sameName(issue.repo, repo)) {
     throw new Error(`${repo}#${number} has moved to another repository. Search for it there.`);
   }
-  const issue = { ...toSummary(repo, json), body: json.body ?? '', remarks: comments };
   if (!json.pull_request) return issue;
 
   const [pull, reviews, inline, files] = await Promise.all([

@@ -29,9 +29,10 @@ export const issueSchema = postSchema.extend({
   pull_request: z.object({ merged_at: optionalText }).nullish(),
 });
 
-export const toSummary = (repo: string, json: z.infer<typeof issueSchema>): IssueSummary => ({
+export const toSummary = (json: z.infer<typeof issueSchema>): IssueSummary => ({
   ...toPost(json),
-  repo,
+  // The address ends in owner/name/issues/N or owner/name/pull/N.
+  repo: json.html_url.split('/').slice(-4, -2).join('/'),
   number: json.number,
   kind: json.pull_request ? 'pull_request' : 'issue',
   state: json.pull_request?.merged_at ? 'merged' : json.state,

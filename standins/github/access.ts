@@ -17,7 +17,7 @@ export interface Env {
 
 export type Routes = Hono<Env>;
 
-export const canSee = (credential: Credential | undefined, repository: Repository) =>
+const canSee = (credential: Credential | undefined, repository: Repository) =>
   !repository.private || credential?.covers(repository) === true;
 
 export const visibleRepositories = (c: Context<Env>) =>
