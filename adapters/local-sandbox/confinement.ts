@@ -15,6 +15,12 @@ const MAX_FILE_KIB = 4 * 1024 * 1024;
 const MAX_BLOCKED_HOSTS_NAMED = 5;
 const LINUX_PROXY_PORT = 3128;
 
+/**
+ * sandbox-runtime has no setting for these. The first closes the host's shared memory and message queues. With the
+ * second, every process ends with the command, even where bubblewrap was killed before it could arrange that.
+ */
+const EXTRA_BWRAP_FLAGS = '--unshare-ipc --as-pid-1';
+
 const onLinux = process.platform === 'linux';
 const literal = (path: string) => ({ path, literal: true as const });
 const quote = (word: string) => `'${word.replaceAll("'", `'\\''`)}'`;
@@ -48,12 +54,13 @@ export async function confine(plan: Plan, layout: Layout, env: Record<string, st
   ];
   return {
     async wrap(id, script, cwd) {
-      const inner = [...prelude, `cd ${quote(cwd)} && exec /bin/bash ${quote(script)}`].join('\n');
+      const steps = [...prelude, `cd ${quote(cwd)} && exec /bin/bash ${quote(script)}`];
+      // The shell around the brackets stays as process 1. It would print them whole if the script were killed.
+      const inner = `exec 2>/dev/null; (exec 2>&1\n${steps.join('\n')})`;
       const wrapped = await SandboxManager.wrapWithSandbox(inner, '/bin/bash', undefined, undefined, {
         commandId: id,
       });
-      // sandbox-runtime has no setting to keep the host's shared memory and message queues out.
-      return onLinux ? `set -- ${wrapped}\nexec "$1" --unshare-ipc "\${@:2}"` : `exec ${wrapped}`;
+      return onLinux ? `set -- ${wrapped}\nexec "$1" ${EXTRA_BWRAP_FLAGS} "\${@:2}"` : `exec ${wrapped}`;
     },
     blockedHosts(id) {
       const violations = SandboxManager.getSandboxViolationStore().getViolationsForCommand(id);

@@ -13,7 +13,7 @@ export function furnish({ view, registries }: Plan, { bin, home }: Layout): Reco
     mkdirSync(dirname(join(home, name)), { recursive: true });
     writeFileSync(join(home, name), lines.map((line) => `${line}\n`).join(''));
   }
-  const { goProxies, goSums } = registries;
+  const { npm, goProxies, goSums } = registries;
   return {
     HOME: home,
     PATH: [join(home, '.local/bin'), bin, ...view.path].join(':'),
@@ -25,7 +25,8 @@ export function furnish({ view, registries }: Plan, { bin, home }: Layout): Reco
     no_proxy: LOOPBACK,
     GOPROXY: [...goProxies, 'direct'].join(','),
     GOSUMDB: goSums?.setting ?? 'off',
-    ...view.certificates,
+    ...(npm.registry && { COREPACK_NPM_REGISTRY: npm.registry.replace(/\/$/, '') }),
+    ...view.trust,
   };
 }
 

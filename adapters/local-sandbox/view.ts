@@ -23,8 +23,8 @@ export interface View {
   /** Programs by name that come before everything on `path`. */
   programs: Record<string, string>;
   path: string[];
-  /** The host's certificate variables. */
-  certificates: Record<string, string>;
+  /** The host's variables that say which certificates and signing keys to trust. */
+  trust: Record<string, string>;
 }
 
 const CERTIFICATE_VARIABLES = [
@@ -49,6 +49,7 @@ export function viewOfHost(settings: ViewSettings, { node, others }: Toolchains,
     const path = process.env[name] && realPath(process.env[name]);
     return path && isNarrow(path) && canShow(path) ? [[name, path] as const] : [];
   });
+  const { COREPACK_INTEGRITY_KEYS } = process.env;
   const system = systemPaths();
   const shown = [
     // Programs use the usual name, and the sandbox must also allow what that name leads to.
@@ -70,7 +71,10 @@ export function viewOfHost(settings: ViewSettings, { node, others }: Toolchains,
     hidden,
     programs: Object.assign(showNode ? { node } : {}, ...toolchains.map(({ programs }) => programs)),
     path: [...new Set([...ownBins, ...pathFolders(), '/usr/bin', '/bin'].map(realPath))].filter(isVisible),
-    certificates: Object.fromEntries(certificates),
+    trust: {
+      ...Object.fromEntries(certificates),
+      ...(COREPACK_INTEGRITY_KEYS !== undefined && { COREPACK_INTEGRITY_KEYS }),
+    },
   };
 }
 
