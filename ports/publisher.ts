@@ -26,6 +26,7 @@ export interface NewPullRequest {
 export interface PullRequestState {
   number: number;
   url: string;
+  /** A commit. */
   head: string;
   base: string;
   state: 'open' | 'closed' | 'merged';

@@ -1,0 +1,105 @@
+import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
+import { text } from 'node:stream/consumers';
+
+export interface GitOptions {
+  cwd: string;
+  input?: string;
+  signal?: AbortSignal;
+  timeoutMs?: number;
+  /** Sent as a header through the environment, so that it reaches no command line and no file. */
+  authorization?: string;
+  /** For a person's own folder, where their `safe.directory` choices must hold. */
+  userConfig?: boolean;
+}
+
+export const IDENTITY = { 'user.name': 'Beavers', 'user.email': 'beavers@localhost' };
+
+const PASSED_ON =
+  /^(PATH|HOME|TMPDIR|XDG_CONFIG_HOME|(https?|all|no)_proxy|GIT_SSL_CA(INFO|PATH)|SSL_CERT_(FILE|DIR))$/i;
+const inherited = Object.fromEntries(Object.entries(process.env).filter(([name]) => PASSED_ON.test(name)));
+
+const CONFIG = {
+  ...IDENTITY,
+  'core.hooksPath': '/dev/null',
+  'core.fsmonitor': 'false',
+  'core.quotePath': 'false',
+  'credential.helper': '',
+  'http.lowSpeedLimit': '1',
+  'http.lowSpeedTime': '60',
+};
+
+export class GitError extends Error {
+  readonly exitCode: number | null;
+
+  constructor(message: string, exitCode: number | null) {
+    super(message);
+    this.exitCode = exitCode;
+  }
+}
+
+export function spawnGit(args: string[], options: GitOptions): ChildProcessWithoutNullStreams {
+  const header = options.authorization ? { 'http.extraHeader': `Authorization: ${options.authorization}` } : {};
+  const config = Object.entries({ ...CONFIG, ...header });
+  const env = {
+    ...inherited,
+    ...(options.userConfig ? {} : { GIT_CONFIG_GLOBAL: '/dev/null', GIT_CONFIG_NOSYSTEM: '1' }),
+    LC_ALL: 'C.UTF-8',
+    GIT_TERMINAL_PROMPT: '0',
+    GIT_ALLOW_PROTOCOL: 'file:http:https',
+    GIT_NO_REPLACE_OBJECTS: '1',
+    GIT_CONFIG_COUNT: String(config.length),
+    ...Object.fromEntries(
+      config.flatMap(([key, value], index) => [
+        [`GIT_CONFIG_KEY_${index}`, key],
+        [`GIT_CONFIG_VALUE_${index}`, value],
+      ]),
+    ),
+  };
+  const child = spawn('git', args, { cwd: options.cwd, env, signal: options.signal });
+  const timer = options.timeoutMs === 0 ? undefined : setTimeout(() => child.kill(), options.timeoutMs ?? 120_000);
+  child.on('close', () => clearTimeout(timer));
+  // Git may exit without reading its input. Its exit code tells the story.
+  child.stdin.on('error', () => {});
+  return child;
+}
+
+async function* output(args: string[], options: GitOptions): AsyncGenerator<string> {
+  const child = spawnGit(args, options);
+  const complaint = text(child.stderr).catch(() => '');
+  const ended = new Promise<number | null | NodeJS.ErrnoException>((resolve) => {
+    child.on('error', resolve).on('close', resolve);
+  });
+  child.stdin.end(options.input);
+  try {
+    yield* child.stdout.setEncoding('utf8');
+    const ending = await ended;
+    if (ending instanceof Error) {
+      throw ending.code === 'ENOENT' ? new Error(`Cannot run git in ${options.cwd}. Is git installed?`) : ending;
+    }
+    if (ending === null) throw new GitError(`git ${args[0]} took too long and was stopped.`, null);
+    if (ending !== 0) throw new GitError((await complaint).trim().slice(-1000) || `git ${args[0]} failed.`, ending);
+  } finally {
+    child.kill();
+  }
+}
+
+export async function git(args: string[], options: GitOptions): Promise<string> {
+  return (await Array.fromAsync(output(args, options))).join('');
+}
+
+/** Leaving the loop early stops git. Only `\n` ends a line, as in git's own counting. */
+export async function* gitLines(args: string[], options: GitOptions): AsyncGenerator<string> {
+  let unfinished = '';
+  for await (const chunk of output(args, options)) {
+    const lines = chunk.split('\n');
+    lines[0] = unfinished + lines[0];
+    unfinished = lines.pop() ?? '';
+    yield* lines;
+  }
+  if (unfinished) yield unfinished;
+}
+
+/** Reads lines of `<commit> <ref>`. */
+export function parseRefs(listing: string): Map<string, string> {
+  return new Map([...listing.matchAll(/^([0-9a-f]+)[ \t](.+)$/gm)].map(([, id = '', ref = '']) => [ref, id]));
+}

@@ -1,0 +1,95 @@
+import { appendFile, glob, mkdir, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { StagedCommit, Staging } from '../../ports/staging.ts';
+import { ensureBare } from './bare.ts';
+import { git, gitLines, IDENTITY, parseRefs } from './git.ts';
+import { mirrorPath } from './mirrors.ts';
+
+// Enough history for a coder to see how the project writes commits.
+const CHECKOUT_DEPTH = 20;
+const CHECKOUT_TIMEOUT_MS = 600_000;
+// What set-up and tests leave behind, so that `git add -A` does not commit it.
+const LITTER = ['node_modules/', '__pycache__/', '.pytest_cache/', '*.egg-info/'];
+const SUBMODULE_MODE = '160000';
+
+export function gitStaging(root: string, mirrors: string): Staging {
+  const at = (stage: string) => ({ cwd: join(root, stage) });
+
+  async function touchedBy(stage: string, commit: string): Promise<StagedCommit['touched']> {
+    const raw = await git(['diff-tree', '-r', '-z', '--root', '--no-commit-id', '--no-renames', commit], at(stage));
+    const entries = [...raw.matchAll(/:(\d+) (\d+) \w+ (\w+) \w\0([^\0]+)\0/g)];
+    const input = entries.map(([, , , blob]) => `${blob}\n`).join('');
+    const sizes = (await git(['cat-file', '--batch-check=%(objectsize)'], { ...at(stage), input })).split('\n');
+    return entries.map(([, oldMode, newMode, , path = ''], index) => ({
+      path,
+      submodule: oldMode === SUBMODULE_MODE || newMode === SUBMODULE_MODE,
+      bytes: Number(sizes[index]) || 0,
+    }));
+  }
+
+  return {
+    async create(stage, repository) {
+      await rm(join(root, stage), { recursive: true, force: true });
+      await ensureBare(join(root, stage), mirrorPath(mirrors, repository));
+    },
+
+    async checkOut(stage, { commit, branch, folder }) {
+      await mkdir(folder, { recursive: true });
+      const inFolder = { cwd: folder, timeoutMs: CHECKOUT_TIMEOUT_MS };
+      await git(['init', '--quiet', '--template=', `--initial-branch=${branch}`], inFolder);
+      const fetch = ['fetch', '--quiet', '--keep', '--no-write-fetch-head', '--no-auto-gc', '--update-shallow'];
+      await git([...fetch, `--depth=${CHECKOUT_DEPTH}`, join(root, stage), commit], inFolder);
+      await git(['-c', 'checkout.workers=0', 'reset', '--quiet', '--hard', commit], inFolder);
+      for (const setting of Object.entries(IDENTITY)) await git(['config', ...setting], inFolder);
+      await mkdir(join(folder, '.git/info'), { recursive: true });
+      await appendFile(join(folder, '.git/info/exclude'), `${LITTER.join('\n')}\n`);
+    },
+
+    async takeIn(stage, fetch) {
+      const { cwd } = at(stage);
+      await fetch(join(cwd, 'coder.bundle'));
+      const refs = parseRefs(await git(['bundle', 'unbundle', 'coder.bundle'], { cwd }));
+      // Before git 2.46, fetching a bundle ignores `fsckObjects`. Indexing its pack strictly checks on every version.
+      for await (const pack of glob('objects/pack/*.pack', { cwd })) {
+        await git(['index-pack', '--strict', '-o', 'checked.idx', pack], { cwd });
+      }
+      return Object.fromEntries(refs);
+    },
+
+    async commits(stage, base, head, limit) {
+      const listing = ['rev-list', '--parents', '--topo-order', '--reverse', `--max-count=${limit + 1}`];
+      const rows = await Array.fromAsync(gitLines([...listing, `${base}..${head}`], at(stage)));
+      if (rows.length > limit) return undefined;
+      const commits: StagedCommit[] = [];
+      for (const [id = '', ...parents] of rows.map((row) => row.split(' '))) {
+        commits.push({ id, parents, touched: await touchedBy(stage, id) });
+      }
+      return commits;
+    },
+
+    async addedText(stage, commit) {
+      const added = [await git(['cat-file', 'commit', commit], at(stage))];
+      for await (const line of gitLines(['diff-tree', '-p', '-M', '-U0', '--text', commit], at(stage))) {
+        if (line.startsWith('+')) added.push(line.slice(1));
+        else if (line.startsWith('diff --git')) added.push(line);
+      }
+      return added.join('\n');
+    },
+
+    async changedFiles(stage, base, head) {
+      const counts = await git(['diff-tree', '-r', '-z', '--numstat', '--no-renames', base, head], at(stage));
+      return [...counts.matchAll(/([\d-]+)\t([\d-]+)\t([^\0]+)\0/g)].map(([, added, removed, path = '']) => ({
+        path,
+        added: Number(added) || 0,
+        removed: Number(removed) || 0,
+      }));
+    },
+
+    async readText(stage, commit, path) {
+      const blob = /^\d+ blob (\w+)/.exec(await git(['ls-tree', commit, '--', `:(literal)${path}`], at(stage)))?.[1];
+      return blob && (await git(['cat-file', 'blob', blob], at(stage)));
+    },
+
+    discard: (group) => rm(join(root, group), { recursive: true, force: true }),
+  };
+}

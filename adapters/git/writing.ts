@@ -1,0 +1,3 @@
+export { gitBranchPublisher } from './branch-publisher.ts';
+export { openNoteStore } from './note-store.ts';
+export { gitStaging } from './staging.ts';

@@ -1,0 +1,44 @@
+import type { Generated, Kysely } from 'kysely';
+
+interface Tables {
+  runs: {
+    id: string;
+    origin: string;
+    dedupe_key: string;
+    trigger: string;
+    state_name: string;
+    state: string;
+    version: number;
+    created_at: number;
+  };
+  events: { id: Generated<number>; run_id: string; at: number; event: string };
+  jobs: {
+    id: Generated<number>;
+    queue: string;
+    key: string;
+    lane: string;
+    payload: string;
+    attempts: number;
+    /** Null once the job is dead. */
+    due_at: number | null;
+  };
+  effects: { key: string; result: string | null; created_at: number };
+}
+
+export type Database = Kysely<Tables>;
+
+/** Entry N brings format N to format N + 1. Released entries never change. */
+export const MIGRATIONS: readonly string[] = [
+  `create table runs (
+     id text primary key, origin text not null, dedupe_key text not null, "trigger" text not null,
+     state_name text not null, state text not null, version integer not null, created_at integer not null,
+     unique (origin, dedupe_key));
+   create index runs_unfinished on runs (origin, created_at) where state_name != 'done';
+   create table events (id integer primary key, run_id text not null, at integer not null, event text not null);
+   create index events_by_run on events (run_id);
+   create table jobs (
+     id integer primary key autoincrement, queue text not null, key text not null unique, lane text not null,
+     payload text not null, attempts integer not null, due_at integer);
+   create index jobs_by_lane on jobs (queue, lane, id);
+   create table effects (key text primary key, result text, created_at integer not null);`,
+];

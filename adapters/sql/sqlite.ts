@@ -1,0 +1,42 @@
+import { DatabaseSync, type SQLInputValue } from 'node:sqlite';
+import { Kysely, type SqliteDatabase, SqliteDialect } from 'kysely';
+import { type Database, MIGRATIONS } from './schema.ts';
+
+export function openSqlite(file: string): Database {
+  const sqlite = new DatabaseSync(file, { timeout: 5000 });
+  try {
+    // FULL, because a request is acknowledged on the strength of this write.
+    sqlite.exec('pragma journal_mode = wal; pragma synchronous = full');
+    migrate(sqlite);
+  } catch (error) {
+    sqlite.close();
+    throw new Error(`Cannot open ${file}: ${(error as Error).message}`, { cause: error });
+  }
+  return new Kysely({ dialect: new SqliteDialect({ database: forKysely(sqlite) }) });
+}
+
+function migrate(sqlite: DatabaseSync): void {
+  sqlite.exec('begin immediate');
+  const format = Number(sqlite.prepare('pragma user_version').get()?.user_version);
+  if (format > MIGRATIONS.length) {
+    throw new Error(`it has format ${format}, and this Beavers knows ${MIGRATIONS.length}. Upgrade Beavers.`);
+  }
+  for (const migration of MIGRATIONS.slice(format)) sqlite.exec(migration);
+  if (format < MIGRATIONS.length) sqlite.exec(`pragma user_version = ${MIGRATIONS.length}`);
+  sqlite.exec('commit');
+}
+
+function forKysely(sqlite: DatabaseSync): SqliteDatabase {
+  return {
+    close: () => sqlite.close(),
+    prepare(sql) {
+      const statement = sqlite.prepare(sql);
+      return {
+        reader: statement.columns().length > 0,
+        all: (values) => statement.all(...(values as SQLInputValue[])),
+        run: (values) => statement.run(...(values as SQLInputValue[])),
+        iterate: (values) => statement.iterate(...(values as SQLInputValue[])),
+      };
+    },
+  };
+}

@@ -1,0 +1,31 @@
+/** A run of literal text. No surface may read markup in it. */
+export interface Span {
+  text: string;
+  bold?: boolean;
+  italic?: boolean;
+  strike?: boolean;
+  code?: boolean;
+  /** Set by code alone, after a check. */
+  url?: string;
+  /** The text is a person's id, to be shown by name. */
+  person?: boolean;
+}
+
+export type Block = { kind: 'text' | 'quote'; spans: Span[] } | { kind: 'code'; text: string };
+
+export interface Button {
+  label: string;
+  action: string;
+  value: string;
+  style: 'primary' | 'danger';
+}
+
+export interface Message {
+  /** Only code writes a titled message, so a model's reply cannot pass for an order or a receipt. */
+  title?: string;
+  blocks: Block[];
+  buttons?: Button[];
+  footer?: string;
+  /** Something else will soon take its place. */
+  transient?: boolean;
+}

@@ -1,0 +1,25 @@
+import type { ChangedFile } from './change.ts';
+import type { Repository } from './repository.ts';
+
+export interface StagedCommit {
+  id: string;
+  parents: string[];
+  touched: { path: string; submodule: boolean; bytes: number }[];
+}
+
+/** Clean repositories on the host, where a coder's commits wait. A stage is named `<group>/<anything>`. */
+export interface Staging {
+  /** Starts an empty stage over the repository's mirror, replacing any of that name. */
+  create(stage: string, repository: Repository): Promise<void>;
+  /** Fills a new folder with a self-contained checkout that knows no remote. */
+  checkOut(stage: string, at: { commit: string; branch: string; folder: string }): Promise<void>;
+  /** Checks every object of the bundle that `fetch` writes to the given file, and returns the bundle's refs. */
+  takeIn(stage: string, fetch: (file: string) => Promise<void>): Promise<Record<string, string>>;
+  /** Oldest first. Undefined when there are more than `limit`. */
+  commits(stage: string, base: string, head: string, limit: number): Promise<StagedCommit[] | undefined>;
+  /** All that one commit adds: its message, file names and new lines. */
+  addedText(stage: string, commit: string): Promise<string>;
+  changedFiles(stage: string, base: string, head: string): Promise<ChangedFile[]>;
+  readText(stage: string, commit: string, path: string): Promise<string | undefined>;
+  discard(group: string): Promise<void>;
+}
