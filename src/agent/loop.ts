@@ -1,0 +1,112 @@
+import { setMaxListeners } from 'node:events';
+import type { ModelMessage, ToolResultPart } from 'ai';
+import type { Model } from '../../ports/model.ts';
+import type { Emit, Usage } from '../../ports/run.ts';
+import type { Redactor } from '../secrets/redactor.ts';
+import { callTool, type Tool } from './tool.ts';
+import { type Turn, takeTurn } from './turn.ts';
+import { addUsage, NO_USAGE } from './usage.ts';
+
+export interface LoopRequest {
+  model: Model;
+  redactor: Redactor;
+  emit: Emit;
+  instructions: string;
+  messages: ModelMessage[];
+  tools: readonly Tool[];
+  maxTurns: number;
+  maxMs: number;
+  /** Asks for a last word at either limit. It counts as a turn, and fits inside the time. */
+  wrapUp?: string;
+  /** Checked after each turn's tool calls. */
+  shouldPause?(): boolean;
+}
+
+export type Ending =
+  { is: 'answered' | 'cut short' | 'paused' | 'out of turns' | 'out of time' } | { is: 'failed'; problem: string };
+
+export interface LoopResult {
+  ending: Ending;
+  /** What the model said in its last turn. */
+  text: string;
+  messages: ModelMessage[];
+  usage: Usage;
+}
+
+const MAX_CALLS_PER_TURN = 25;
+const wrapUpMs = (maxMs: number) => Math.min(maxMs / 5, 60_000);
+
+/** The one loop behind the front agent, the coder and the curator. It reports failure, and never throws it. */
+export async function runLoop(request: LoopRequest): Promise<LoopResult> {
+  const { maxTurns, maxMs, wrapUp } = request;
+  const transcript = new Transcript(request);
+  const deadline = (ms: number) => AbortSignal.timeout(Math.max(Math.round(ms), 0));
+  const end = deadline(maxMs);
+  const working = wrapUp ? deadline(maxMs - wrapUpMs(maxMs)) : end;
+  setMaxListeners(0, working);
+  let ending: Ending = { is: 'out of turns' };
+
+  try {
+    for (let turns = wrapUp ? maxTurns - 1 : maxTurns; turns > 0; turns--) {
+      const turn = await transcript.turn(working, true);
+      if (turn.calls.length === 0) return transcript.result({ is: turn.cutShort ? 'cut short' : 'answered' });
+      await transcript.answerCalls(turn, working);
+      if (request.shouldPause?.()) return transcript.result({ is: 'paused' });
+      working.throwIfAborted();
+    }
+  } catch (error) {
+    if (!working.aborted) return transcript.result({ is: 'failed', problem: request.model.explain(error).message });
+    ending = { is: 'out of time' };
+  }
+
+  if (wrapUp) {
+    transcript.messages.push({ role: 'user', content: wrapUp });
+    // If this fails too, the caller still has the limit to report, and what was read.
+    await transcript.turn(end, false).catch(() => {});
+  }
+  return transcript.result(ending);
+}
+
+class Transcript {
+  readonly messages: ModelMessage[];
+  readonly #request: LoopRequest;
+  #usage = NO_USAGE;
+  #text = '';
+
+  constructor(request: LoopRequest) {
+    this.#request = request;
+    this.messages = [...request.messages];
+  }
+
+  async turn(signal: AbortSignal, mayCallTools: boolean): Promise<Turn> {
+    const { model, instructions, tools, emit } = this.#request;
+    const started = performance.now();
+    const turn = await takeTurn({ model, instructions, tools, messages: this.messages, mayCallTools, signal });
+    const cost = model.cost(turn.tokens) ?? null;
+    emit({ type: 'turn', model: model.name, tokens: turn.tokens, cost, ms: Math.round(performance.now() - started) });
+    this.#usage = addUsage(this.#usage, { ...turn.tokens, cost, toolCalls: mayCallTools ? turn.calls.length : 0 });
+    this.#text = turn.text;
+    this.messages.push(...turn.messages);
+    return turn;
+  }
+
+  async answerCalls({ calls }: Turn, signal: AbortSignal): Promise<void> {
+    const { tools, emit, redactor } = this.#request;
+    const answer = async (call: Turn['calls'][number], index: number): Promise<ToolResultPart> => {
+      const started = performance.now();
+      emit({ type: 'tool-start', name: call.name, input: JSON.stringify(call.input) ?? '' });
+      const { ok, text } =
+        index < MAX_CALLS_PER_TURN
+          ? await callTool(tools, call, signal)
+          : { ok: false, text: `Only ${MAX_CALLS_PER_TURN} calls run in one turn. Make this one in the next.` };
+      emit({ type: 'tool-end', name: call.name, ok, ms: Math.round(performance.now() - started) });
+      const output = { type: ok ? 'text' : 'error-text', value: redactor.redactKnown(text) } as const;
+      return { type: 'tool-result', toolCallId: call.id, toolName: call.name, output };
+    };
+    this.messages.push({ role: 'tool', content: await Promise.all(calls.map(answer)) });
+  }
+
+  result(ending: Ending): LoopResult {
+    return { ending, text: this.#text, messages: this.messages, usage: this.#usage };
+  }
+}

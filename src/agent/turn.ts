@@ -1,0 +1,76 @@
+import { setTimeout } from 'node:timers/promises';
+import { jsonSchema, type ModelMessage, streamText, type ToolSet } from 'ai';
+import type { Model, TokenCount } from '../../ports/model.ts';
+import { definitionOf, type Tool } from './tool.ts';
+
+export interface TurnRequest {
+  model: Model;
+  instructions: string;
+  messages: ModelMessage[];
+  tools: readonly Tool[];
+  mayCallTools: boolean;
+  signal: AbortSignal;
+}
+
+export interface Turn {
+  text: string;
+  calls: { id: string; name: string; input: unknown }[];
+  /** The model's own message, with any reasoning that its provider needs back. */
+  messages: ModelMessage[];
+  tokens: TokenCount;
+  cutShort: boolean;
+}
+
+const ATTEMPTS = 4;
+const LONGEST_WAIT_MS = 60_000;
+
+/** One model call. A retry starts the turn afresh, so a stream that broke leaves nothing behind. */
+export async function takeTurn(request: TurnRequest): Promise<Turn> {
+  for (let attempt = 1; ; attempt++) {
+    try {
+      return await stream(request);
+    } catch (error) {
+      const { retryable, retryAfterMs = 250 * 2 ** attempt } = request.model.explain(error);
+      if (request.signal.aborted || !retryable || attempt === ATTEMPTS || retryAfterMs > LONGEST_WAIT_MS) throw error;
+      await setTimeout(retryAfterMs, undefined, { signal: request.signal });
+    }
+  }
+}
+
+async function stream({ model, instructions, messages, tools, mayCallTools, signal }: TurnRequest): Promise<Turn> {
+  const definitions = tools.map(definitionOf);
+  const result = streamText({
+    model: model.language,
+    instructions,
+    messages,
+    tools: Object.fromEntries(
+      definitions.map(({ name, description, input_schema }) => [
+        name,
+        { description, inputSchema: jsonSchema(input_schema) },
+      ]),
+    ) as ToolSet,
+    toolChoice: mayCallTools ? 'auto' : 'none',
+    abortSignal: signal,
+    maxRetries: 0,
+    // The default handler prints the error, request and all. It is thrown below instead.
+    onError: () => {},
+  });
+  for await (const part of result.stream) {
+    if (part.type === 'error') throw part.error;
+  }
+  signal.throwIfAborted();
+
+  const { text, toolCalls, response, usage, finishReason } = await result.finalStep;
+  return {
+    text,
+    calls: toolCalls.map((call) => ({ id: call.toolCallId, name: call.toolName, input: call.input })),
+    messages: response.messages.filter((message) => message.role === 'assistant'),
+    tokens: {
+      input: usage.inputTokens ?? 0,
+      cacheRead: usage.inputTokenDetails.cacheReadTokens ?? 0,
+      cacheWrite: usage.inputTokenDetails.cacheWriteTokens ?? 0,
+      output: usage.outputTokens ?? 0,
+    },
+    cutShort: finishReason === 'length',
+  };
+}

@@ -1,0 +1,75 @@
+export interface Finding {
+  start: number;
+  end: number;
+  kind: string;
+  /** False for text that merely looks like a credential: worth hiding in a message, but no reason to refuse a commit. */
+  certain: boolean;
+}
+
+// Shapes that secretlint misses, or knows only at one length.
+const PREFIXED =
+  /(?<![A-Za-z0-9])(?:e2b_[0-9a-f]{32,}|gh[pousr]_[A-Za-z0-9][\w.-]{29,}|github_pat_\w{30,}|sk-[\w-]{32,}|(?:xox[a-z]|xapp)-\d[\w-]{20,}|(?:AKIA|ASIA)[A-Z0-9]{16}\b|AIza[\w-]{35})/g;
+const PRIVATE_KEY =
+  /-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----(?:\s|\\n)*[A-Za-z0-9+/]{40}[\w+/=\s\\]*(?:-----END [A-Z ]{0,30}-----)?/g;
+const URL_PASSWORD = /:\/\/[^\s:/@]{0,100}:([^\s/@$<{*[]{4,200})@/dg;
+const NAMED =
+  /(secret|token|passw(?:or)?d|passphrase|(?:api|access|private)[ _-]?key|credential|bearer)\w{0,20}["'`]?( (?:for [^\n]{1,40}? )?is | {0,3}[:=] {0,3}|(?<=bearer) )(["'`]?)([^\s"'`,;&]{8,500})/dgi;
+const LONG_RUN = /[\w+/=-]{24,}/g;
+const URL = /\bhttps?:\/\/\S+/g;
+const HASH_OR_UUID = /\b(?:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{7,})\b/gi;
+const COMMIT_OR_UUID = /^(?:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{7,12})$/i;
+
+function entropy(text: string): number {
+  const shares = Object.values(Object.groupBy(text, (character) => character)).map(
+    (same = []) => same.length / text.length,
+  );
+  return -shares.reduce((sum, share) => sum + share * Math.log2(share), 0);
+}
+
+/** Names are made of words. Random text changes between cases and digits every two or three characters. */
+function looksRandom(text: string, leastBits: number): boolean {
+  const pieces = text.match(/[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+/g) ?? [];
+  return pieces.length >= 4 && pieces.join('').length / pieces.length < 3 && entropy(text) >= leastBits;
+}
+
+const isMixedCase = (text: string) => /[a-z]/.test(text) && /[A-Z]/.test(text);
+
+function* namedValues(text: string): Generator<Finding> {
+  for (const match of text.matchAll(NAMED)) {
+    const [, name = '', joiner = '', quote, written = ''] = match;
+    const value = written.replace(/\.+$/, '');
+    const start = match.indices?.[4]?.[0] ?? 0;
+    if (/[()<>{}[\]]|^\$|:\/\//.test(value) || COMMIT_OR_UUID.test(value)) continue;
+    const random = looksRandom(value, 3) || /^[0-9a-f]{24,}$/i.test(value);
+    const spelledOut = /^pass/i.test(name) && /\d/.test(value) && (quote || joiner !== ' = ');
+    if (!random && !spelledOut) continue;
+    const certain = random && value.length >= 20 && isMixedCase(value);
+    yield { start, end: start + value.length, kind: 'a value named as a credential', certain };
+  }
+}
+
+function* randomRuns(text: string): Generator<Finding> {
+  // Document and page ids in addresses are random too. Blanking keeps the offsets.
+  for (const match of text.replace(URL, (url) => ' '.repeat(url.length)).matchAll(LONG_RUN)) {
+    const rest = match[0].replace(HASH_OR_UUID, '');
+    if (rest.length < 24 || /^sha\d+-/.test(rest) || !isMixedCase(rest) || !looksRandom(rest, 4)) continue;
+    yield { start: match.index, end: match.index + match[0].length, kind: 'a long random string', certain: false };
+  }
+}
+
+export function* heuristicFindings(text: string): Generator<Finding> {
+  for (const { 0: token, index } of text.matchAll(PREFIXED)) {
+    // Documentation writes tokens as a prefix and a row of x, or as words.
+    if (entropy(token) < 3 || !/\d|[A-Z].*[A-Z]/.test(token) || token.includes('EXAMPLE')) continue;
+    yield { start: index, end: index + token.length, kind: 'an access token', certain: true };
+  }
+  for (const { 0: key, index } of text.matchAll(PRIVATE_KEY)) {
+    yield { start: index, end: index + key.length, kind: 'a private key', certain: true };
+  }
+  for (const match of text.matchAll(URL_PASSWORD)) {
+    const [start, end] = match.indices?.[1] ?? [0, 0];
+    yield { start, end, kind: 'a password in an address', certain: false };
+  }
+  yield* namedValues(text);
+  yield* randomRuns(text);
+}

@@ -1,0 +1,11 @@
+export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
+
+export const shortCommit = (commit: string): string => commit.slice(0, 8);
+
+export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
+
+export function duration(ms: number): string {
+  if (ms < 59_950) return `${(ms / 1000).toFixed(1)} s`;
+  const seconds = Math.round(ms / 1000);
+  return `${Math.floor(seconds / 60)} min${seconds % 60 ? ` ${seconds % 60} s` : ''}`;
+}
