@@ -1,0 +1,62 @@
+import type { Candidate } from '../../ports/change.ts';
+import type { StagedCommit, Staging } from '../../ports/staging.ts';
+import type { Redactor } from '../secrets/redactor.ts';
+import { shortCommit } from '../text.ts';
+
+const MAX_COMMITS = 100;
+const MEGABYTE = 1024 * 1024;
+const FILE_BYTES = 5 * MEGABYTE;
+const TOTAL_BYTES = 50 * MEGABYTE;
+// These run with the repository's secrets as soon as the branch is pushed.
+const CI_FILES =
+  /^(\.github\/(workflows|actions)(\/|$)|\.github$|\.circleci\/|\.buildkite\/|\.gitlab-ci\.yml$|\.travis\.yml$|azure-pipelines\.yml$|Jenkinsfile$)/i;
+
+/** Why these commits are not what was approved. Every commit counts, since every commit would be published. */
+export async function checkAgainstOrder(
+  { staging, redactor }: { staging: Staging; redactor: Redactor },
+  { target, stage, baseCommit, refs }: Candidate,
+  branch: string,
+): Promise<string[]> {
+  const { [`refs/heads/${branch}`]: head, ...others } = refs;
+  const strays = Object.keys(others);
+  if (!head || strays.length > 0)
+    return [`The coder committed to ${some(strays)}, and the order allows only ${branch}.`];
+
+  const commits = await staging.commits(stage, baseCommit, head, MAX_COMMITS);
+  if (!commits) return [`There are more than ${MAX_COMMITS} new commits.`];
+  const straight = commits.every(({ parents }, index) => parents.join() === (commits[index - 1]?.id ?? baseCommit));
+  if (commits.length === 0 || !straight) {
+    return [`The commits are not a straight line from ${target.base}: history was rewritten or merged.`];
+  }
+
+  const reasons = checkFiles(commits, target.item.touches ?? []);
+  if (reasons.length > 0) return reasons;
+  for (const { id } of commits) {
+    const secret = (await redactor.find(await staging.addedText(stage, id))).find(({ certain }) => certain);
+    if (secret) reasons.push(`Commit ${shortCommit(id)} holds ${secret.kind}.`);
+  }
+  return reasons;
+}
+
+function checkFiles(commits: StagedCommit[], declared: string[]): string[] {
+  const touched = commits.flatMap((commit) => commit.touched);
+  const paths = (test: (file: (typeof touched)[number]) => boolean) =>
+    some(touched.filter(test).map(({ path }) => path));
+  const ci = declared.includes('ci') ? '' : paths(({ path }) => CI_FILES.test(path));
+  const submodules = declared.includes('submodules')
+    ? ''
+    : paths((file) => file.submodule || file.path === '.gitmodules');
+  const huge = paths(({ bytes }) => bytes > FILE_BYTES);
+  const total = touched.reduce((sum, { bytes }) => sum + bytes, 0);
+  return [
+    ci && `The order did not declare a change to CI configuration: ${ci}.`,
+    submodules && `The order did not declare a change to submodules: ${submodules}.`,
+    huge && `Larger than ${FILE_BYTES / MEGABYTE} MB: ${huge}.`,
+    !huge && total > TOTAL_BYTES ? `The changed files come to more than ${TOTAL_BYTES / MEGABYTE} MB.` : '',
+  ].filter(Boolean);
+}
+
+function some(names: string[]): string {
+  const distinct = [...new Set(names)];
+  return distinct.slice(0, 5).join(', ') + (distinct.length > 5 ? ` and ${distinct.length - 5} more` : '');
+}

@@ -1,0 +1,76 @@
+import { parse, TomlError } from 'smol-toml';
+import { z } from 'zod';
+
+const dollars = z.number().min(0);
+const minutes = z
+  .number()
+  .positive()
+  .max(24 * 60);
+const count = z.int().min(1).max(1000);
+
+export const slackUserId = z
+  .string()
+  .overwrite((id) =>
+    id
+      .trim()
+      .replace(/^<?@|>$/g, '')
+      .toUpperCase(),
+  )
+  .regex(/^[UW][A-Z0-9_]{2,}$/, 'must be a Slack member ID such as U012AB3CD ("Copy member ID" on a profile)');
+
+const limits = z.strictObject({
+  turns: count.default(12),
+  minutes: minutes.default(10),
+  changes: count.default(2),
+  change_minutes: minutes.default(30),
+  coder_turns: count.default(60),
+});
+
+const schema = z.strictObject({
+  approvers: z.array(slackUserId).default([]),
+  limits: limits.prefault({}),
+  repos: z
+    .record(z.string(), z.strictObject({ setup: z.string().optional(), test: z.string().optional() }))
+    .default({}),
+  sandbox: z
+    .strictObject({
+      hosts: z.array(z.string().trim().min(1)).default([]),
+      readable: z.array(z.string().trim().startsWith('/')).default([]),
+    })
+    .prefault({}),
+  prices: z
+    .record(
+      z.string(),
+      z.strictObject({
+        input: dollars,
+        output: dollars,
+        cache_read: dollars.optional(),
+        cache_write: dollars.optional(),
+      }),
+    )
+    .default({}),
+});
+
+export type Policy = z.infer<typeof schema>;
+export type Limits = Policy['limits'];
+
+function describe(issue: z.core.$ZodIssue): string {
+  const where = issue.path.join('.');
+  if (issue.code !== 'unrecognized_keys') return `${where}: ${issue.message}`;
+  const keys = issue.keys.map((key) => `"${where ? `${where}.` : ''}${key}"`).join(', ');
+  return `unknown key ${keys}. Keys are in lower case, and are listed in docs/settings.md`;
+}
+
+/** Reads the text of `beavers.toml`. */
+export function parsePolicy(text: string, file: string): Policy {
+  let table: unknown;
+  try {
+    table = parse(text);
+  } catch (error) {
+    if (!(error instanceof TomlError)) throw error;
+    throw new Error(`${file}, line ${error.line}: ${error.message.split('\n')[0]}. Correct that line.`);
+  }
+  const policy = schema.safeParse(table);
+  if (policy.success) return policy.data;
+  throw new Error(policy.error.issues.map((issue) => `${file}: ${describe(issue)}.`).join('\n'));
+}

@@ -1,0 +1,69 @@
+import type { Queue } from '../../ports/queue.ts';
+import type { Emit, Run, RunState, RunStore } from '../../ports/run.ts';
+import type { RunEvents } from './events.ts';
+import { mayFollow, type QueueName, STATES, type State, type StateName } from './states.ts';
+
+export interface StepContext {
+  emit: Emit;
+  /** How often the queue has handed out this job. */
+  attempt: number;
+  /** True for the state that the job found stored: its work may have been begun before a crash or an error. */
+  resumed: boolean;
+}
+
+/** Does one state's work and returns the next state. It may run again after a crash, and must be safe to. */
+export type Step<Name extends StateName> = (
+  run: Run<State<Name>>,
+  context: StepContext,
+) => Promise<State<(typeof STATES)[Name]['next'][number]>>;
+
+export type Steps = { [Name in Exclude<StateName, 'waiting' | 'done'>]: Step<Name> };
+
+export interface RunnerParts {
+  runs: RunStore;
+  queue: Queue;
+  events: RunEvents;
+  steps: Steps;
+}
+
+/** Moves runs from state to state. It knows nothing of what a step does. */
+export class Runner {
+  readonly #parts: RunnerParts;
+
+  constructor(parts: RunnerParts) {
+    this.#parts = parts;
+  }
+
+  start(slots: Record<QueueName, number>): void {
+    for (const [name, count] of Object.entries(slots)) {
+      this.#parts.queue.work(name, count, (runId, attempt) => this.#advance(name, runId, attempt));
+    }
+  }
+
+  /** Safe to repeat: a job only ever does what the stored state calls for. */
+  async schedule({ id, state, trigger, version }: Run): Promise<void> {
+    const { queue } = STATES[state.is];
+    if (!queue) return;
+    const lane = queue === 'answers' ? trigger.lane : id;
+    await this.#parts.queue.add({ queue, lane, key: `${id}:${version}`, payload: id });
+  }
+
+  /** Returns undefined if someone else moved the run first. */
+  async move(run: Run, state: RunState): Promise<Run | undefined> {
+    if (!mayFollow(run.state.is, state.is)) throw new Error(`A run cannot go from ${run.state.is} to ${state.is}.`);
+    const moved = await this.#parts.runs.move(run, state);
+    if (moved) this.#parts.events.emitter(moved)({ type: 'state', state: state.is });
+    return moved;
+  }
+
+  async #advance(queue: string, runId: string, attempt: number): Promise<void> {
+    const { runs, steps, events } = this.#parts;
+    let run = await runs.get(runId);
+    for (let resumed = true; run && STATES[run.state.is].queue === queue; resumed = false) {
+      const step = steps[run.state.is as keyof Steps] as (run: Run, context: StepContext) => Promise<RunState>;
+      // Whoever moved the run first has also scheduled it.
+      run = await this.move(run, await step(run, { emit: events.emitter(run), attempt, resumed }));
+    }
+    if (run) await this.schedule(run);
+  }
+}
