@@ -1,0 +1,31 @@
+import type { ConversationsRepliesResponse } from '@slack/web-api';
+import type { Destination } from '../../ports/trigger.ts';
+import type { Api } from './api.ts';
+import { withRetries } from './people.ts';
+
+export type SlackMessage = NonNullable<ConversationsRepliesResponse['messages']>[number];
+
+const PAGE = 999;
+const MAX_PAGES = 20;
+
+/** A whole thread, oldest first; or, with no thread, a channel's newest messages. */
+export async function readMessages(api: Api, { channel, thread }: Destination): Promise<SlackMessage[]> {
+  if (!thread) {
+    const { messages = [] } = await withRetries(() =>
+      api((client) => client.conversations.history({ channel, limit: 200 })),
+    );
+    return (messages as SlackMessage[]).reverse();
+  }
+  const byTs = new Map<string | undefined, SlackMessage>();
+  let cursor: string | undefined;
+  for (let page = 0; page < MAX_PAGES; page++) {
+    const reply = await withRetries(() =>
+      api((client) => client.conversations.replies({ channel, ts: thread, limit: PAGE, cursor })),
+    );
+    // Slack repeats the parent on every page.
+    for (const message of reply.messages ?? []) byTs.set(message.ts, message);
+    cursor = reply.response_metadata?.next_cursor;
+    if (!cursor) break;
+  }
+  return [...byTs.values()];
+}

@@ -1,0 +1,56 @@
+import { App, type BlockButtonAction } from '@slack/bolt';
+import type { Chat } from '../../ports/chat.ts';
+import type { Effects } from '../../ports/effects.ts';
+import type { Log } from '../../ports/log.ts';
+import type { Inbox } from '../../ports/trigger.ts';
+import { connectApi, type SlackSettings, sdkLogger } from './api.ts';
+import { slackContext } from './context.ts';
+import { identify } from './identity.ts';
+import { type InboundMessage, triggerOf } from './inbound.ts';
+import { slackPosting } from './posting.ts';
+import { StoreFirstReceiver } from './receiver.ts';
+
+export interface Slack {
+  chat: Chat;
+  /** Opens the socket. */
+  listen(inbox: Inbox): Promise<void>;
+  connected(): boolean;
+  stop(): Promise<void>;
+}
+
+export async function connectSlack(
+  settings: SlackSettings,
+  parts: { scopes: string[]; effects: Effects; log: Log },
+): Promise<Slack> {
+  const { scopes, effects, log } = parts;
+  const api = connectApi(settings, log);
+  const self = await identify(api, settings, scopes, log);
+  const receiver = new StoreFirstReceiver(settings, log);
+
+  return {
+    chat: { owner: { channel: settings.owner }, ...slackPosting(api, self, effects), ...slackContext(api, self) },
+    connected: () => receiver.connected,
+    stop: () => receiver.stop(),
+
+    async listen(inbox) {
+      const app = new App({
+        receiver,
+        logger: sdkLogger(log),
+        convoStore: false,
+        authorize: async () => ({ botId: self.botId, botUserId: self.userId }),
+      });
+      // Rethrown, so that the receiver withholds its acknowledgement.
+      app.error((error) => Promise.reject(error));
+
+      app.event(/^(app_mention|message)$/, async ({ event, body }) => {
+        const trigger = triggerOf(event as InboundMessage, self, body.is_ext_shared_channel === true);
+        if (trigger) await inbox.accept(trigger);
+      });
+      app.action<BlockButtonAction>(/./, async ({ action, body }) => {
+        const destination = { channel: body.channel?.id ?? body.container.channel_id, thread: body.message?.thread_ts };
+        await inbox.press({ action: action.action_id, value: action.value ?? '', actor: body.user.id, destination });
+      });
+      await app.start();
+    },
+  };
+}

@@ -1,0 +1,63 @@
+import type { Block, Span } from '../../ports/message.ts';
+
+/** Slack's limit for one section is 3,000. */
+export const SECTION_CHARACTERS = 2900;
+const LINE_CHARACTERS = SECTION_CHARACTERS - 10;
+const URL_CHARACTERS = 800;
+// Escaping makes text at most five times longer, so a chunk with its address always fits a line.
+const CHUNK = /[\s\S]{1,400}$|[\s\S]{0,399}\s|[\s\S]{1,400}/gu;
+
+/** Slack has no escape for a fence, so a zero-width space keeps one in the text from ending a real one. */
+export const escapeText = (text: string): string =>
+  text
+    .replaceAll('&', '&amp;')
+    .replaceAll('<', '&lt;')
+    .replaceAll('>', '&gt;')
+    .replace(/`(?=``)/g, '`\u200b');
+
+/** Joins neighbours for as long as the result fits. */
+export function pack(items: string[], separator: string, limit: number): string[] {
+  const packed: string[] = [];
+  for (const item of items) {
+    const last = packed.at(-1);
+    if (last === undefined || last.length + separator.length + item.length > limit) packed.push(item);
+    else packed[packed.length - 1] = last + separator + item;
+  }
+  return packed;
+}
+
+function markup(span: Span, chunk: string): string {
+  // Slack ignores a marker that stands next to a space.
+  const words = chunk.trim();
+  if (!words) return chunk;
+  let marked = escapeText(words);
+  if (span.person && /^[A-Z0-9]+$/.test(words)) return `<@${words}>`;
+  if (span.url && span.url.length <= URL_CHARACTERS)
+    marked = `<${escapeText(span.url).replaceAll('|', '%7C')}|${marked}>`;
+  else if (span.code && !words.includes('`')) marked = `\`${marked}\``;
+  if (span.strike) marked = `~${marked}~`;
+  if (span.italic) marked = `_${marked}_`;
+  if (span.bold) marked = `*${marked}*`;
+  return chunk.replace(words, () => marked);
+}
+
+function textLines(spans: Span[]): string[] {
+  const lines: string[][] = [[]];
+  for (const span of spans) {
+    for (const [index, text] of span.text.split('\n').entries()) {
+      if (index > 0) lines.push([]);
+      for (const [chunk] of text.matchAll(CHUNK)) lines.at(-1)?.push(markup(span, chunk));
+    }
+  }
+  return lines.flatMap((chunks) => pack(['', ...chunks], '', LINE_CHARACTERS));
+}
+
+/** One block as pieces of mrkdwn, each fit for a section and each with its own fences. */
+export function mrkdwnPieces(block: Block): string[] {
+  if (block.kind === 'code') {
+    const pieces = pack(textLines([{ text: block.text }]), '\n', LINE_CHARACTERS);
+    return pieces.map((code) => `\`\`\`\n${code}\n\`\`\``);
+  }
+  const lines = textLines(block.spans).map((line) => (block.kind === 'quote' ? `>${line}` : line));
+  return pack(lines, '\n', SECTION_CHARACTERS).filter((piece) => piece.trim() !== '');
+}

@@ -1,0 +1,49 @@
+import { LRUCache } from 'lru-cache';
+import pRetry from 'p-retry';
+import { type Api, errorCode } from './api.ts';
+import type { Identity } from './identity.ts';
+
+interface Person {
+  name: string;
+  standing: 'member' | 'guest' | 'outsider';
+}
+
+export interface People {
+  get(id: string): Promise<Person>;
+  /** Falls back on the id. */
+  name(id: string): Promise<string>;
+}
+
+// Someone made a guest loses access within this time.
+const TTL_MS = 5 * 60_000;
+
+/** Reads are safe to repeat, unless Slack gave a definite answer. */
+export const withRetries = <T>(read: () => Promise<T>): Promise<T> =>
+  pRetry(read, { retries: 2, minTimeout: 250, shouldRetry: ({ error }) => errorCode(error) === undefined });
+
+export function slackPeople(api: Api, self: Identity): People {
+  const cache = new LRUCache<string, Person>({
+    max: 5000,
+    ttl: TTL_MS,
+    ignoreFetchAbort: true,
+    async fetchMethod(id) {
+      const { user = {} } = await withRetries(() => api((client) => client.users.info({ user: id })));
+      const sameGrid = self.enterpriseId !== undefined && user.enterprise_user?.enterprise_id === self.enterpriseId;
+      const ours = (user.team_id === self.teamId || sameGrid) && !user.is_stranger;
+      const inside = user.is_restricted || user.is_ultra_restricted ? 'guest' : 'member';
+      return {
+        name: user.profile?.display_name || user.real_name || user.name || id,
+        standing: ours ? inside : 'outsider',
+      };
+    },
+  });
+  const get = (id: string) => cache.forceFetch(id);
+  return {
+    get,
+    name: (id) =>
+      get(id).then(
+        ({ name }) => name,
+        () => id,
+      ),
+  };
+}

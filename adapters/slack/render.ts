@@ -1,0 +1,72 @@
+import type { KnownBlock } from '@slack/web-api';
+import type { Button, Message } from '../../ports/message.ts';
+import { escapeText, mrkdwnPieces, pack, SECTION_CHARACTERS } from './mrkdwn.ts';
+
+export interface Part {
+  /** Marks the message, so that it can be found again after a crash. */
+  marker: string;
+  text: string;
+  blocks: KnownBlock[];
+}
+
+const MESSAGE_CHARACTERS = 3800;
+const TITLE_AND_FOOTER = 200;
+export const TRANSIENT = ':transient';
+
+const plain = (text: string) => ({ type: 'plain_text', text }) as const;
+
+// Verbatim, or Slack would make links of addresses and pages of names.
+const section = (text: string): KnownBlock => ({
+  type: 'section',
+  expand: true,
+  text: { type: 'mrkdwn', text, verbatim: true },
+});
+
+const actions = (buttons: Button[]): KnownBlock => ({
+  type: 'actions',
+  elements: buttons.map(({ label, action, value, style }) => ({
+    type: 'button',
+    text: plain(label),
+    action_id: action,
+    value,
+    style,
+  })),
+});
+
+function groupIntoMessages(pieces: string[]): string[][] {
+  const groups: string[][] = [];
+  let size = Number.POSITIVE_INFINITY;
+  for (const piece of pieces) {
+    size += piece.length + 2;
+    if (size > MESSAGE_CHARACTERS - TITLE_AND_FOOTER) {
+      groups.push([]);
+      size = piece.length;
+    }
+    groups.at(-1)?.push(piece);
+  }
+  return groups.length > 0 ? groups : [['…']];
+}
+
+/** The title goes on the first part, and the buttons and footer on the last. */
+export function render(key: string, { title, blocks, buttons, footer, transient }: Message): Part[] {
+  const groups = groupIntoMessages(blocks.flatMap(mrkdwnPieces));
+  return groups.map((pieces, index) => {
+    const heading = index === 0 && title ? [title] : [];
+    const isLast = index === groups.length - 1;
+    const closing = isLast && footer ? [footer] : [];
+    const marker = `${key}:${index}`;
+    const all: KnownBlock[] = [
+      ...heading.map((text) => ({ type: 'header', text: plain(text) }) as const),
+      ...pack(pieces, '\n\n', SECTION_CHARACTERS).map(section),
+      ...(isLast && buttons ? [actions(buttons)] : []),
+      ...closing.map((text): KnownBlock => ({ type: 'context', elements: [plain(text)] })),
+    ];
+    return {
+      marker,
+      text: [...heading.map(escapeText), ...pieces, ...closing.map(escapeText)].join('\n\n'),
+      blocks: all.map((block, at) =>
+        at === 0 ? { ...block, block_id: marker + (transient ? TRANSIENT : '') } : block,
+      ),
+    };
+  });
+}

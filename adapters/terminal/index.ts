@@ -1,0 +1,74 @@
+import { randomUUID } from 'node:crypto';
+import type { Chat, EarlierMessage } from '../../ports/chat.ts';
+import type { Button, Message } from '../../ports/message.ts';
+import type { Press, Trigger } from '../../ports/trigger.ts';
+import { renderMessage } from './render.ts';
+
+export interface Terminal {
+  chat: Chat;
+  /** The person at the keyboard, who owns the home and so may approve. */
+  user: string;
+  trigger(text: string): Trigger;
+  /** Presses a button of the last message that had any. */
+  press(action: string): Press;
+}
+
+const USER = 'you';
+const HERE = { channel: 'terminal' };
+const OWNER = { channel: 'owner' };
+
+/** One conversation on standard output. `asText` is how a message reads when it comes back as context. */
+export function openTerminal(asText: (message: Message) => string): Terminal {
+  const lane = randomUUID();
+  const history: EarlierMessage[] = [];
+  const printed = new Set<string>();
+  let buttons: Button[] = [];
+
+  return {
+    user: USER,
+    trigger(text) {
+      const key = randomUUID();
+      const audience = { place: 'terminal', external: false };
+      return {
+        origin: 'terminal',
+        key,
+        messageId: key,
+        actor: USER,
+        authority: 'propose',
+        audience,
+        destination: HERE,
+        lane,
+        text,
+      };
+    },
+    press: (action) => ({
+      action,
+      value: buttons.find((button) => button.action === action)?.value ?? '',
+      actor: USER,
+      destination: HERE,
+    }),
+
+    chat: {
+      owner: OWNER,
+      async show(to, key, message) {
+        // A terminal cannot edit, so each message appears once, in its first lasting form.
+        if (message.transient || printed.has(key)) return;
+        printed.add(key);
+        buttons = message.buttons ?? buttons;
+        if (to.channel === HERE.channel) history.push({ speaker: 'you', text: asText(message) });
+        process.stdout.write(`${renderMessage(message, process.stdout)}\n\n`);
+      },
+      async whisper(_to, _person, text) {
+        process.stderr.write(`${text}\n`);
+      },
+      refusal: async () => undefined,
+      async conversation({ text }) {
+        const earlier = [...history];
+        history.push({ speaker: 'the owner', text });
+        return { requester: 'the owner', request: text, earlier };
+      },
+      isPublic: async () => true,
+      credit: async () => ({ name: 'the owner' }),
+    },
+  };
+}

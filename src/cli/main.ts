@@ -1,0 +1,72 @@
+import { readFileSync } from 'node:fs';
+import { Command } from 'commander';
+import { packageFile } from '../package-files.ts';
+import { sanitise } from '../secrets/sanitise.ts';
+import { messageOf } from '../text.ts';
+
+// Everything that Beavers stores is private to its user.
+process.umask(0o077);
+
+/** Waits for the output, since a pipe is written asynchronously; then ends idle connections along with the process. */
+function exit(code: number): void {
+  process.stdout.write('', () => process.exit(code));
+}
+
+function fail(error: unknown): void {
+  process.stderr.write(`${sanitise(messageOf(error))}\n`);
+  exit(1);
+}
+
+process.on('unhandledRejection', fail);
+// A reader such as `head` may leave early.
+process.stdout.on('error', () => process.exit(0));
+
+const example = (text: string) => `\nExample:\n  ${text}`;
+const REPO_OPTION = ['--repo <folder>', 'work on this local repository, whatever BEAVERS_REPOS lists'] as const;
+
+// Each command is imported when it runs, so that none pays for another's libraries.
+const program = new Command('beavers')
+  .description('An engineering teammate that answers from your repositories, and proves the changes it makes.')
+  .version(JSON.parse(readFileSync(packageFile('package.json'), 'utf8')).version)
+  .showHelpAfterError('Add --help for the usage.');
+
+program
+  .command('serve')
+  .description('serve Slack, and GET /healthz')
+  .addHelpText('after', example('PORT=8377 beavers serve'))
+  .action(async () => exit(await (await import('./serve.ts')).serve()));
+
+program
+  .command('ask')
+  .description('ask one question, or for one change')
+  .argument('<question...>')
+  .option('-y, --yes', 'approve the work order, if there is one')
+  .option(...REPO_OPTION)
+  .addHelpText('after', example('beavers ask "Where are retries configured?"'))
+  .action(async (words: string[], options) => exit(await (await import('./ask.ts')).ask(words.join(' '), options)));
+
+program
+  .command('chat')
+  .description('talk in this terminal')
+  .option(...REPO_OPTION)
+  .addHelpText('after', example('cd my-project && beavers chat'))
+  .action(async (options) => exit(await (await import('./chat.ts')).chat(options)));
+
+program
+  .command('tool')
+  .description('run one read tool, and print what a model would see')
+  .argument('[name]')
+  .argument('[json]', "the tool's input", '{}')
+  .option('--list', 'print the definitions of the tools as JSON')
+  .addHelpText('after', example(`beavers tool search_code '{"query": "retry"}'`))
+  .action(async (name: string | undefined, json: string, options) =>
+    exit(await (await import('./tool.ts')).tool(name, json, options)),
+  );
+
+program
+  .command('demo')
+  .description('watch the whole job on local stand-ins, with a scripted model and no account')
+  .addHelpText('after', example('beavers demo'))
+  .action(async () => exit(await (await import('./demo.ts')).demo()));
+
+await program.parseAsync().catch(fail);

@@ -1,0 +1,38 @@
+import { callTool, definitionOf } from '../agent/tool.ts';
+import { composeReading, repositoriesHere } from '../compose.ts';
+import { Config } from '../config.ts';
+import { DELEGATE } from '../delegation/work-order.ts';
+import { Reading } from '../reading/reading.ts';
+import { readToolDefinitions, readTools } from '../reading/tools.ts';
+import { sanitise } from '../secrets/sanitise.ts';
+import { messageOf } from '../text.ts';
+
+export async function tool(name: string | undefined, json: string, options: { list?: boolean }): Promise<number> {
+  if (options.list) {
+    process.stdout.write(`${JSON.stringify([...readToolDefinitions(), definitionOf(DELEGATE)])}\n`);
+    return 0;
+  }
+  if (!name) throw new Error('Name a tool, or see them all with: beavers tool --list');
+  if (name === DELEGATE.name) throw new Error('This command runs read tools only. For a change, use: beavers ask');
+  const input = parseInput(json);
+
+  const config = new Config(process.env);
+  const { catalog, code, forge, redactor } = await composeReading(config, await repositoriesHere(config));
+  const { ok, text } = await callTool(
+    readTools(new Reading(catalog, code), forge),
+    { name, input },
+    new AbortController().signal,
+  );
+  const result = redactor.redactKnown(text);
+  if (!ok) throw new Error(result);
+  process.stdout.write(`${process.stdout.isTTY ? sanitise(result) : result}\n`);
+  return 0;
+}
+
+function parseInput(json: string): unknown {
+  try {
+    return JSON.parse(json);
+  } catch (error) {
+    throw new Error(`The input is not JSON (${messageOf(error)}). Quote it like this: '{"query": "retry"}'`);
+  }
+}

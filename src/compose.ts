@@ -1,0 +1,181 @@
+import { chmodSync, mkdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { enclosingRepository, gitFolderOf } from '../adapters/git/folder.ts';
+import { gitMirrors } from '../adapters/git/mirrors.ts';
+import { sqliteLocks } from '../adapters/sql/locks.ts';
+import type { Chat } from '../ports/chat.ts';
+import type { SettingCheck } from '../ports/check.ts';
+import type { GitAuthorization } from '../ports/repository.ts';
+import type { Trigger } from '../ports/trigger.ts';
+import { type Config, demandAll } from './config.ts';
+import { plainText } from './conversation/message.ts';
+import { consoleLog } from './log.ts';
+import { packageFile } from './package-files.ts';
+import { Catalog, type RepositoryList } from './reading/catalog.ts';
+import { Redactor } from './secrets/redactor.ts';
+
+// The only place where adapters are constructed. Heavy ones are imported when a command first needs them.
+
+type Reading = Awaited<ReturnType<typeof composeReading>>;
+type Storage = Awaited<ReturnType<typeof composeStorage>>;
+
+const clock = { now: () => Date.now() };
+const noGitHub = () => Promise.reject(new Error('BEAVERS_REPOS lists no GitHub repository.'));
+
+/** Git's header holds the token in another encoding, which the redactor must know too. */
+const learning =
+  (redactor: Redactor, authorize: GitAuthorization = noGitHub): GitAuthorization =>
+  async (repo) => {
+    const header = await authorize(repo);
+    redactor.learn(header.split(' ').at(-1) ?? '');
+    return header;
+  };
+
+/** What `BEAVERS_REPOS` lists, or else the repository that the command was run in. */
+export async function repositoriesHere(config: Config): Promise<RepositoryList> {
+  return config.repositories(config.listsRepositories ? undefined : await enclosingRepository(process.cwd()));
+}
+
+export async function composeReading(config: Config, list: RepositoryList) {
+  try {
+    mkdirSync(config.home, { recursive: true, mode: 0o700 });
+    chmodSync(config.home, 0o700);
+  } catch (error) {
+    throw new Error(
+      `Cannot use ${config.home} (${(error as NodeJS.ErrnoException).code}). Set BEAVERS_HOME to a folder of your own.`,
+    );
+  }
+  const redactor = new Redactor();
+  for (const secret of config.secrets) redactor.learn(secret);
+  const githubSettings =
+    list.hosted.length > 0 ? { ...config.github(), onSecret: (token: string) => redactor.learn(token) } : undefined;
+  const github = githubSettings && (await import('../adapters/github/reading.ts')).connectGitHubReader(githubSettings);
+  const locks = sqliteLocks(join(config.home, 'locks'));
+  return {
+    ...{ list, redactor, locks, github, githubSettings },
+    log: consoleLog(redactor),
+    forge: github?.forge,
+    catalog: new Catalog(list, github?.host ?? { describe: noGitHub, list: noGitHub }),
+    code: gitMirrors(join(config.home, 'mirrors'), locks, learning(redactor, github?.gitAuthorization)),
+  };
+}
+
+async function composeStorage(config: Config, { log }: Reading, origin: Trigger['origin']) {
+  const { openSqlite, sqlEffects, sqlQueue, sqlRunStore } = await import('../adapters/sql/index.ts');
+  const db = openSqlite(join(config.home, 'beavers.db'));
+  // A terminal's requests end with it, and must never be picked up by a server that shares the home.
+  const queue = sqlQueue(origin === 'terminal' ? openSqlite(':memory:') : db, clock, log);
+  return { origin, queue, runs: sqlRunStore(db), effects: sqlEffects(db, clock) };
+}
+
+async function composeModels(config: Config) {
+  const { connectModel } = await import('../adapters/models/index.ts');
+  const front = await connectModel(config.model('BEAVERS_MODEL'));
+  const other = async (settings: ReturnType<Config['model']>) =>
+    settings.name === front.name ? front : connectModel(settings);
+  return {
+    front,
+    coder: await other(config.model('BEAVERS_CODER_MODEL')),
+    curator: await other(config.model('BEAVERS_CURATOR_MODEL')),
+  };
+}
+
+async function composeTeammate(config: Config, reading: Reading, storage: Storage, chat: Chat, approvers: string[]) {
+  const { home, policy } = config;
+  const { list, redactor, locks, githubSettings } = reading;
+  const [models, { assembleTeammate }, git, { localSandboxes }, github] = await Promise.all([
+    composeModels(config),
+    import('./teammate.ts'),
+    import('../adapters/git/writing.ts'),
+    import('../adapters/local-sandbox/index.ts'),
+    githubSettings &&
+      import('../adapters/github/publishing.ts').then((module) => module.connectGitHubPublisher(githubSettings)),
+  ]);
+  const stages = join(home, 'changes');
+  const surfaces: [string, ...string[]] = storage.origin === 'slack' ? ['slack'] : ['terminal', 'slack'];
+  const sandboxes = localSandboxes({ home, hidden: list.folders.map(({ path }) => path), ...policy.sandbox });
+  const teammate = assembleTeammate({
+    ...{ ...reading, ...storage, chat, models, sandboxes, clock, policy, approvers },
+    concurrency: config.concurrency(),
+    notes: await git.openNoteStore({ folder: join(home, 'memory'), starter: packageFile('memory'), locks, surfaces }),
+    staging: git.gitStaging(stages, join(home, 'mirrors')),
+    publisher: {
+      branches: git.gitBranchPublisher(stages, learning(redactor, github?.gitAuthorization)),
+      pullRequests: github?.pullRequests ?? { open: noGitHub, find: noGitHub, readBack: noGitHub },
+    },
+  });
+  return { teammate, models, sandboxes };
+}
+
+export async function composeTerminal(config: Config, list: RepositoryList) {
+  config.model('BEAVERS_MODEL');
+  const reading = await composeReading(config, list);
+  const terminal = (await import('../adapters/terminal/index.ts')).openTerminal(plainText);
+  const storage = await composeStorage(config, reading, 'terminal');
+  const { teammate } = await composeTeammate(config, reading, storage, terminal.chat, [terminal.user]);
+  await teammate.start();
+  return { teammate, terminal };
+}
+
+/** Resolves once Slack is being served. Rejects, naming the setting, when it cannot be. */
+export async function composeService(config: Config) {
+  demandAll(
+    () => config.slackToken('SLACK_BOT_TOKEN'),
+    () => config.slackToken('SLACK_APP_TOKEN'),
+    () => config.owner(),
+    () => config.repositories().hosted.length > 0 && config.github(),
+    () => config.model('BEAVERS_MODEL'),
+    () => [config.slackUrl(), config.concurrency(), config.port()],
+  );
+  const reading = await composeReading(config, config.repositories());
+  const { list, log } = reading;
+  const release = reading.locks.take('serve');
+  if (!release)
+    throw new Error(`Another Beavers is serving from ${config.home}. Stop it, or give this one its own BEAVERS_HOME.`);
+
+  const storage = await composeStorage(config, reading, 'slack');
+  const [{ connectSlack }, { serveHealth }] = await Promise.all([
+    import('../adapters/slack/index.ts'),
+    import('../adapters/http/health.ts'),
+  ]);
+  const tokens = { botToken: config.slackToken('SLACK_BOT_TOKEN'), appToken: config.slackToken('SLACK_APP_TOKEN') };
+  const scopes: string[] = JSON.parse(readFileSync(packageFile('slack-manifest.json'), 'utf8')).oauth_config.scopes.bot;
+  const slack = await connectSlack(
+    { ...tokens, apiUrl: config.slackUrl(), owner: config.owner() },
+    { scopes, effects: storage.effects, log },
+  );
+  const { teammate, models } = await composeTeammate(config, reading, storage, slack.chat, [
+    config.owner(),
+    ...config.policy.approvers,
+  ]);
+
+  const checks: (SettingCheck | undefined)[] = await Promise.all([
+    reading.github?.check(list.hosted),
+    ...[...new Set(Object.values(models))].map((model) => model.check()),
+    ...list.folders.map(({ path }) => gitFolderOf(path).then(() => undefined)),
+  ]);
+  const messages = (status: string) =>
+    checks.flatMap((check) => (check?.status === status && 'message' in check ? [check.message] : []));
+  if (messages('wrong').length > 0) throw new Error(messages('wrong').join('\n'));
+  for (const message of messages('unreachable')) log.warn(message);
+
+  const health = await serveHealth(config.port(), async () => ({
+    socket: slack.connected() ? 'connected' : 'disconnected',
+    queued: await storage.queue.depth(),
+  }));
+  await teammate.inbox.recover('slack');
+  await teammate.start();
+  await slack.listen(teammate.inbox);
+
+  return {
+    log,
+    healthUrl: health.url,
+    events: teammate.events,
+    async stop(): Promise<void> {
+      await slack.stop();
+      await teammate.stop();
+      health.close();
+      release();
+    },
+  };
+}

@@ -1,0 +1,175 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { parseEnv } from 'node:util';
+import { type Policy, parsePolicy, slackUserId } from './policy.ts';
+import type { RepositoryList } from './reading/catalog.ts';
+import { parseRepositoryList } from './repository-list.ts';
+
+type Environment = Record<string, string | undefined>;
+type ModelSetting = 'BEAVERS_MODEL' | 'BEAVERS_CODER_MODEL' | 'BEAVERS_CURATOR_MODEL';
+
+const SECRET_NAME = /(TOKEN|SECRET|KEY|PASSWORD|DATABASE_URL)$/;
+const PROVIDERS = ['anthropic', 'openai', 'openai-compatible'] as const;
+const DEFAULT_MODELS = { ANTHROPIC_API_KEY: 'anthropic/claude-sonnet-4-6', OPENAI_API_KEY: 'openai/gpt-5.4' };
+
+function readText(file: string): string {
+  if (!existsSync(file)) return '';
+  const bytes = readFileSync(file);
+  try {
+    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
+  } catch {
+    throw new Error(`${file} is not UTF-8 text. Save it as UTF-8.`);
+  }
+}
+
+/** The environment and the two files in the home, read once. A setting is demanded only by the method that returns it. */
+export class Config {
+  readonly home: string;
+  readonly policy: Policy;
+  readonly #values = new Map<string, string>();
+
+  constructor(environment: Environment) {
+    this.home = resolve((environment.BEAVERS_HOME?.trim() || '~/.beavers').replace(/^~(?=\/|$)/, homedir()));
+    // Never the working folder's .env: `ask` runs inside other people's projects.
+    const saved = Object.entries(parseEnv(readText(join(this.home, '.env'))));
+    for (const [name, value] of [
+      ...saved.map(([key, text]) => [key.toUpperCase(), text]),
+      ...Object.entries(environment),
+    ]) {
+      if (name && value?.trim()) this.#values.set(name, value.trim());
+    }
+    const file = join(this.home, 'beavers.toml');
+    this.policy = parsePolicy(readText(file), file);
+  }
+
+  /** Every value that a variable's name marks as a credential, whether Beavers uses it or not. */
+  get secrets(): string[] {
+    return [...this.#values]
+      .filter(([name, value]) => SECRET_NAME.test(name) && !/^[/~]/.test(value))
+      .map(([, value]) => value);
+  }
+
+  concurrency(): number {
+    return this.#integer('BEAVERS_CONCURRENCY', 4, 1, 256);
+  }
+
+  port(): number {
+    return this.#integer('PORT', 8377, 0, 65_535);
+  }
+
+  get listsRepositories(): boolean {
+    return this.#values.has('BEAVERS_REPOS');
+  }
+
+  /** `folder` takes the variable's place. */
+  repositories(folder?: string): RepositoryList {
+    const fix = 'List what Beavers may use, such as acme/api,acme/web or a local folder';
+    const entries = folder ? [folder] : this.#required('BEAVERS_REPOS', fix).split(/[,\n]/);
+    const list = parseRepositoryList(entries, this.#values.has('GITHUB_TOKEN') || this.#values.has('GITHUB_APP_ID'));
+    if (list.hosted.length + list.folders.length === 0) throw new Error(`BEAVERS_REPOS lists nothing. ${fix}.`);
+    return list;
+  }
+
+  github() {
+    const apiUrl = this.#url('GITHUB_API_URL');
+    if (!this.#values.has('GITHUB_APP_ID') && !this.#values.has('GITHUB_APP_PRIVATE_KEY')) {
+      const token = this.#required('GITHUB_TOKEN', 'Give a GitHub token, or GITHUB_APP_ID and GITHUB_APP_PRIVATE_KEY');
+      return { apiUrl, auth: { kind: 'token', token } as const };
+    }
+    const appId = this.#required('GITHUB_APP_ID', "Copy the App ID from the GitHub App's settings");
+    const key = this.#required('GITHUB_APP_PRIVATE_KEY', "Give the text of the GitHub App's .pem file");
+    return { apiUrl, auth: { kind: 'app', appId, privateKey: key.replaceAll('\\n', '\n') } as const };
+  }
+
+  slackToken(name: 'SLACK_BOT_TOKEN' | 'SLACK_APP_TOKEN'): string {
+    const [prefix, fix] =
+      name === 'SLACK_BOT_TOKEN'
+        ? ['xoxb-', "Copy the Bot User OAuth Token from the Slack app's OAuth & Permissions page"]
+        : ['xapp-', "Make an app-level token with connections:write on the Slack app's Basic Information page"];
+    const token = this.#required(name, fix);
+    if (!token.startsWith(prefix)) throw new Error(`${name} must start with ${prefix}. ${fix}.`);
+    return token;
+  }
+
+  slackUrl(): string | undefined {
+    return this.#url('SLACK_API_URL')?.replace(/\/*$/, '/');
+  }
+
+  owner(): string {
+    const id = slackUserId.safeParse(
+      this.#required('BEAVERS_OWNER', 'Give the Slack member ID of whoever should see memory diffs'),
+    );
+    if (!id.success) throw new Error(`BEAVERS_OWNER ${id.error.issues[0]?.message}.`);
+    return id.data;
+  }
+
+  model(wanted: ModelSetting) {
+    const setting = this.#values.has(wanted) ? wanted : 'BEAVERS_MODEL';
+    const byKey = Object.entries(DEFAULT_MODELS).find(([key]) => this.#values.has(key))?.[1];
+    const name = this.#values.get(setting) ?? byKey;
+    if (!name) {
+      throw new Error(
+        `No model is set. Set ANTHROPIC_API_KEY or OPENAI_API_KEY, and choose one with BEAVERS_MODEL, ${this.#where}.`,
+      );
+    }
+    const prefix = /^([^/]+)\/./.exec(name)?.[1]?.toLowerCase();
+    const known = PROVIDERS.find((provider) => provider === prefix);
+    // Any other prefix, such as ollama, names a compatible server, but only if there is an address for one.
+    const provider = known ?? (prefix && this.#values.has('OPENAI_BASE_URL') ? 'openai-compatible' : undefined);
+    if (!provider) {
+      throw new Error(
+        `${setting} is "${name}". Write provider/model, with one of ${PROVIDERS.join(', ')}. The last needs OPENAI_BASE_URL.`,
+      );
+    }
+    const family = provider === 'anthropic' ? 'ANTHROPIC' : 'OPENAI';
+    const baseUrl = this.#url(`${family}_BASE_URL`);
+    const keyless = family === 'OPENAI' && (baseUrl !== undefined || provider === 'openai-compatible');
+    const apiKey = keyless
+      ? this.#values.get('OPENAI_API_KEY')
+      : this.#required(`${family}_API_KEY`, `${name} needs it`);
+    const listed = this.policy.prices[name];
+    const price = listed && {
+      input: listed.input,
+      output: listed.output,
+      cacheRead: listed.cache_read,
+      cacheWrite: listed.cache_write,
+    };
+    return { name, setting, provider, apiKey, baseUrl, price };
+  }
+
+  get #where(): string {
+    return `in the environment or in ${join(this.home, '.env')}`;
+  }
+
+  #required(name: string, fix: string): string {
+    const value = this.#values.get(name);
+    if (!value) throw new Error(`${name} is not set. ${fix}: set it ${this.#where}.`);
+    return value;
+  }
+
+  #integer(name: string, fallback: number, least: number, most: number): number {
+    const value = Number(this.#values.get(name) ?? fallback);
+    if (Number.isInteger(value) && value >= least && value <= most) return value;
+    throw new Error(`${name} is "${this.#values.get(name)}". Set it to a whole number from ${least} to ${most}.`);
+  }
+
+  #url(name: string): string | undefined {
+    const value = this.#values.get(name);
+    if (value === undefined || (/^https?:\/\//i.test(value) && URL.canParse(value))) return value;
+    throw new Error(`${name} is not an address. It must start with https:// or http://.`);
+  }
+}
+
+/** Reports every missing or wrong setting at once, so that nobody has to find them one start at a time. */
+export function demandAll(...reads: (() => unknown)[]): void {
+  const problems = new Set<string>();
+  for (const read of reads) {
+    try {
+      read();
+    } catch (error) {
+      problems.add((error as Error).message);
+    }
+  }
+  if (problems.size > 0) throw new Error([...problems].join('\n'));
+}

@@ -1,0 +1,101 @@
+import { randomUUID } from 'node:crypto';
+import type { Chat } from '../ports/chat.ts';
+import type { Log } from '../ports/log.ts';
+import type { Model } from '../ports/model.ts';
+import type { Queue } from '../ports/queue.ts';
+import type { RunStore } from '../ports/run.ts';
+import { FrontAgent, type FrontAgentParts } from './conversation/front-agent.ts';
+import { status } from './conversation/message.ts';
+import { Outbox } from './conversation/outbox.ts';
+import { builtInCoder } from './delegation/built-in-coder.ts';
+import { type DelegationParts, delegationSteps } from './delegation/steps.ts';
+import { curate } from './memory/curator.ts';
+import { type GateParts, MemoryGate } from './memory/gate.ts';
+import type { Policy } from './policy.ts';
+import { answerSteps } from './runs/answer-steps.ts';
+import { RunEvents } from './runs/events.ts';
+import { Intake } from './runs/intake.ts';
+import { Runner } from './runs/runner.ts';
+import { showIn } from './runs/slots.ts';
+
+export interface TeammateParts
+  extends Pick<FrontAgentParts, 'catalog' | 'code' | 'forge' | 'redactor' | 'clock'>,
+    Pick<DelegationParts, 'sandboxes' | 'staging' | 'publisher' | 'effects'> {
+  chat: Chat;
+  models: Record<'front' | 'coder' | 'curator', Model>;
+  runs: RunStore;
+  queue: Queue;
+  notes: GateParts['store'];
+  log: Log;
+  policy: Policy;
+  concurrency: number;
+  approvers: string[];
+}
+
+export type Teammate = ReturnType<typeof assembleTeammate>;
+
+const NOTICE_SLOTS = 16;
+const CURATOR_SLOTS = 2;
+
+/** Joins the parts of the core. It is given ports, and is the same behind Slack and a terminal. */
+export function assembleTeammate(parts: TeammateParts) {
+  const { chat, models, runs, queue, redactor, clock, log, policy, catalog, code, forge, sandboxes } = parts;
+  const { limits } = policy;
+  const outbox = new Outbox(chat, redactor);
+  const events = new RunEvents({ runs, redactor, clock, log });
+
+  const announceSoon = () =>
+    queue.add({ queue: 'announcements', key: randomUUID(), lane: 'memory', payload: 'memory' });
+  const gate = new MemoryGate({ store: parts.notes, redactor, outbox, owner: chat.owner, announceSoon });
+
+  const front = new FrontAgent({
+    ...{ model: models.front, catalog, code, forge, redactor, clock, limits },
+    recall: (run) => gate.recall(run.trigger.audience),
+    checkSandbox: () => sandboxes.check(),
+  });
+  const steps = {
+    ...answerSteps({
+      ...{ front, chat, outbox, clock, log },
+      curate: (trigger, emit) => curate({ model: models.curator, gate, redactor, chat }, trigger, emit),
+    }),
+    ...delegationSteps({
+      ...parts,
+      outbox,
+      coder: builtInCoder({ model: models.coder, redactor, clock, maxTurns: limits.coder_turns }),
+      ceilingMs: limits.change_minutes * 60_000,
+      configuredCommands: (repo) =>
+        Object.entries(policy.repos).find(([name]) => name.trim().toLowerCase() === repo.toLowerCase())?.[1],
+    }),
+  };
+  const runner = new Runner({ runs, queue, events, steps });
+
+  events.subscribe((run, event) => {
+    if (event.type === 'step') {
+      showIn(outbox, run, 'receipt', status(`${event.text}…`)).catch((error) =>
+        log.warn('Progress was not shown', error),
+      );
+    }
+  });
+
+  return {
+    inbox: new Intake({ runs, runner, events, outbox, chat, redactor, clock, log, approvers: parts.approvers }),
+    events,
+    announceMemory: () => gate.announce(),
+
+    async start(): Promise<void> {
+      runner.start({
+        answers: parts.concurrency,
+        notices: NOTICE_SLOTS,
+        changes: limits.changes,
+        curation: CURATOR_SLOTS,
+      });
+      queue.work('announcements', 1, () => gate.announce());
+      await announceSoon();
+    },
+
+    async stop(): Promise<void> {
+      await queue.stop();
+      await events.flush();
+    },
+  };
+}
