@@ -128,7 +128,10 @@ export async function composeService(config: Config) {
     () => [config.slackUrl(), config.concurrency(), config.port()],
   );
   const reading = await composeReading(config, config.repositories());
-  const { list, log } = reading;
+  const { list, log, catalog } = reading;
+  const unlisted = Object.keys(config.policy.repos).find((name) => !catalog.lists(name));
+  if (unlisted)
+    throw new Error(`beavers.toml has a section for "${unlisted}", which BEAVERS_REPOS does not list by that name.`);
   const release = reading.locks.take('serve');
   if (!release)
     throw new Error(`Another Beavers is serving from ${config.home}. Stop it, or give this one its own BEAVERS_HOME.`);

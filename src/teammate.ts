@@ -36,6 +36,8 @@ export type Teammate = ReturnType<typeof assembleTeammate>;
 
 const NOTICE_SLOTS = 16;
 const CURATOR_SLOTS = 2;
+// Other processes write memory too: a terminal on the same home, or a person with git.
+const MEMORY_WATCH_MS = 10_000;
 
 /** Joins the parts of the core. It is given ports, and is the same behind Slack and a terminal. */
 export function assembleTeammate(parts: TeammateParts) {
@@ -77,6 +79,7 @@ export function assembleTeammate(parts: TeammateParts) {
     }
   });
 
+  let memoryWatch: NodeJS.Timeout | undefined;
   return {
     inbox: new Intake({ runs, runner, events, outbox, chat, redactor, clock, log, approvers: parts.approvers }),
     events,
@@ -91,9 +94,12 @@ export function assembleTeammate(parts: TeammateParts) {
       });
       queue.work('announcements', 1, () => gate.announce());
       await announceSoon();
+      const announce = () => gate.announce().catch((error) => log.warn('A memory change is not announced yet', error));
+      memoryWatch = setInterval(announce, MEMORY_WATCH_MS);
     },
 
     async stop(): Promise<void> {
+      clearInterval(memoryWatch);
       await queue.stop();
       await events.flush();
     },

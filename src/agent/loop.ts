@@ -34,6 +34,7 @@ export interface LoopResult {
 }
 
 const MAX_CALLS_PER_TURN = 25;
+const since = (started: number) => Math.round((performance.now() - started) * 10) / 10;
 const wrapUpMs = (maxMs: number) => Math.min(maxMs / 5, 60_000);
 
 /** The one loop behind the front agent, the coder and the curator. It reports failure, and never throws it. */
@@ -83,7 +84,7 @@ class Transcript {
     const started = performance.now();
     const turn = await takeTurn({ model, instructions, tools, messages: this.messages, mayCallTools, signal });
     const cost = model.cost(turn.tokens) ?? null;
-    emit({ type: 'turn', model: model.name, tokens: turn.tokens, cost, ms: Math.round(performance.now() - started) });
+    emit({ type: 'turn', model: model.name, tokens: turn.tokens, cost, ms: since(started) });
     this.#usage = addUsage(this.#usage, { ...turn.tokens, cost, toolCalls: mayCallTools ? turn.calls.length : 0 });
     this.#text = turn.text;
     this.messages.push(...turn.messages);
@@ -99,7 +100,7 @@ class Transcript {
         index < MAX_CALLS_PER_TURN
           ? await callTool(tools, call, signal)
           : { ok: false, text: `Only ${MAX_CALLS_PER_TURN} calls run in one turn. Make this one in the next.` };
-      emit({ type: 'tool-end', name: call.name, ok, ms: Math.round(performance.now() - started) });
+      emit({ type: 'tool-end', name: call.name, ok, ms: since(started) });
       const output = { type: ok ? 'text' : 'error-text', value: redactor.redactKnown(text) } as const;
       return { type: 'tool-result', toolCallId: call.id, toolName: call.name, output };
     };

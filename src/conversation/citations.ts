@@ -11,7 +11,8 @@ interface Citation {
 }
 
 const LINES = /(?::L?|#L)(\d{1,7})(?:[-–]L?(\d{1,7})|:\d+)?/.source;
-const WRITTEN = new RegExp(`^(.+?)(?:@([0-9a-f]{7,40}))?${LINES}$`);
+const WRITTEN = new RegExp(`^(.+?)${LINES}$`);
+const COMMIT = /@([0-9a-f]{7,40})\b/;
 const IN_PROSE = new RegExp(`(?<![\\p{L}\\p{N}_./@:-])[\\p{L}\\p{N}_./@:-]{1,300}?${LINES}(?!\\w)`, 'gu');
 const PERMALINK =
   /^(https?:\/\/[^/]+\/[^/]+\/[^/]+)\/(?:blob|blame)\/([^/]+)\/([^?#]+)(?:\?[^#]*)?(?:#L(\d+)(?:C\d+)?(?:-L(\d+))?.*)?$/;
@@ -24,9 +25,10 @@ const covers = ({ ranges }: SeenFile, { start, end = start }: Citation) =>
 const numberOf = (digits?: string) => (digits ? Number(digits) : undefined);
 const lineSuffix = (start?: number, end?: number) => (start ? `:${start}${end && end !== start ? `-${end}` : ''}` : '');
 
-/** `path:12-20`. The path may follow its repository's name, and be followed by `@commit`. */
+/** `path:12-20`. The path may follow its repository's name, and either may carry `@commit`. */
 function parseWritten(text: string): Citation | undefined {
-  const [, where, commit = '', start, end] = WRITTEN.exec(text.replace(/^\.\//, '')) ?? [];
+  const commit = COMMIT.exec(text)?.[1] ?? '';
+  const [, where, start, end] = WRITTEN.exec(text.replace(/^\.\//, '').replace(COMMIT, '')) ?? [];
   if (!where || where.includes('://')) return undefined;
   const names = (file: SeenFile) => {
     const { name } = file.repository;

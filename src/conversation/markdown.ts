@@ -8,6 +8,11 @@ const styled = (spans: Span[], style: Partial<Span>) => spans.map((span) => ({ .
 
 /** Parses a model's Markdown into literal text. HTML stays text, images become addresses, and links are checked. */
 export function parseMarkdown(markdown: string, checker: CitationChecker): Block[] {
+  function link({ href, raw, text }: Tokens.Link | Tokens.Image): Span[] {
+    if (href === `mailto:${raw}`) return checker.prose(raw);
+    return checker.link(href, raw.endsWith(text) ? '' : text.replace(/[`*]/g, ''));
+  }
+
   function inline(tokens?: Token[]): Span[] {
     return known(tokens).flatMap((token): Span[] => {
       switch (token.type) {
@@ -22,7 +27,7 @@ export function parseMarkdown(markdown: string, checker: CitationChecker): Block
           return checker.code(token.text);
         case 'link':
         case 'image':
-          return checker.link(token.href, token.raw.endsWith(token.text) ? '' : token.text.replace(/[`*]/g, ''));
+          return link(token);
         case 'br':
           return [{ text: '\n' }];
         case 'escape':

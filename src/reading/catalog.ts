@@ -23,6 +23,11 @@ export class Catalog {
     return [...this.#list.hosted, ...this.#list.folders.map(({ name }) => name)];
   }
 
+  /** Whether this is a repository's full name. */
+  lists(name: string): boolean {
+    return this.entries.some((entry) => same(entry, name.trim()) || same(entry, name.trim().replace(/\/[^/]+$/, '/*')));
+  }
+
   /** The listed name for what a model wrote, which may lack the owner or differ in case. */
   nameOf(written: string): string {
     const name = written.trim();

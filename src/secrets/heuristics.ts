@@ -15,6 +15,8 @@ const URL_PASSWORD = /:\/\/[^\s:/@]{0,100}:([^\s/@$<{*[]{4,200})@/dg;
 const NAMED =
   /(secret|token|passw(?:or)?d|passphrase|(?:api|access|private)[ _-]?key|credential|bearer)\w{0,20}["'`]?( (?:for [^\n]{1,40}? )?is | {0,3}[:=] {0,3}|(?<=bearer) )(["'`]?)([^\s"'`,;&]{8,500})/dgi;
 const LONG_RUN = /[\w+/=-]{24,}/g;
+const WORDS = /[A-Z][a-z]{3,}|(?<![A-Za-z0-9])(?:[a-z]{3,}|[A-Z]{3,}(?![A-Za-z]))|[a-z]{5,}/g;
+const ONE_SOUND = /[cgpst]h|ck|ng|(.)\1/g;
 const URL = /\bhttps?:\/\/\S+/g;
 const HASH_OR_UUID = /\b(?:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{7,})\b/gi;
 const COMMIT_OR_UUID = /^(?:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{7,12})$/i;
@@ -26,10 +28,15 @@ function entropy(text: string): number {
   return -shares.reduce((sum, share) => sum + share * Math.log2(share), 0);
 }
 
-/** Names are made of words. Random text changes between cases and digits every two or three characters. */
+const isWord = (piece: string) =>
+  /[aeiouy]/i.test(piece) &&
+  !/[^aeiouy]{4}|q[^u]|[jx][^aeiouypt]/i.test(piece.replace(ONE_SOUND, (letters) => letters.charAt(0)));
+
+/** Names and paths are mostly words that can be spoken. In random text, few characters happen to form one. */
 function looksRandom(text: string, leastBits: number): boolean {
-  const pieces = text.match(/[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+/g) ?? [];
-  return pieces.length >= 4 && pieces.join('').length / pieces.length < 3 && entropy(text) >= leastBits;
+  const characters = text.replace(/[^A-Za-z0-9]/g, '').length;
+  const words = (text.match(WORDS) ?? []).filter(isWord);
+  return words.join('').length < characters * 0.45 && entropy(text) >= leastBits;
 }
 
 const isMixedCase = (text: string) => /[a-z]/.test(text) && /[A-Z]/.test(text);
@@ -40,7 +47,7 @@ function* namedValues(text: string): Generator<Finding> {
     const value = written.replace(/\.+$/, '');
     const start = match.indices?.[4]?.[0] ?? 0;
     if (/[()<>{}[\]]|^\$|:\/\//.test(value) || COMMIT_OR_UUID.test(value)) continue;
-    const random = looksRandom(value, 3) || /^[0-9a-f]{24,}$/i.test(value);
+    const random = (value.length >= 12 && looksRandom(value, 3)) || /^[0-9a-f]{24,}$/i.test(value);
     const spelledOut = /^pass/i.test(name) && /\d/.test(value) && (quote || joiner !== ' = ');
     if (!random && !spelledOut) continue;
     const certain = random && value.length >= 20 && isMixedCase(value);

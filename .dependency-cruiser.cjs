@@ -1,0 +1,70 @@
+const forbid = (name, comment, from, to) => ({ name, comment, severity: 'error', from, to });
+const PUBLISHER = '^ports/publisher\\.ts$';
+const PUBLISHERS = '^adapters/(git/branch-publisher|github/publishing)\\.ts$';
+
+module.exports = {
+  forbidden: [
+    forbid('no-cycles', 'A request goes one way.', {}, { circular: true }),
+    forbid('resolvable', 'An import that is not resolved is not checked.', {}, { couldNotResolve: true }),
+    forbid('ports-stand-alone', 'Ports hold types only.', { path: '^ports/' }, { path: '^(src|adapters|standins)/' }),
+    forbid(
+      'core-uses-ports',
+      'Only compose.ts constructs adapters.',
+      { path: '^src/', pathNot: '^src/compose\\.ts$' },
+      { path: '^adapters/' },
+    ),
+    forbid(
+      'adapters-stand-alone',
+      'An adapter knows the ports and its own folder.',
+      { path: '^adapters/([^/]+)/' },
+      { path: '^(src|adapters|standins)/', pathNot: '^adapters/$1/' },
+    ),
+    forbid(
+      'standins-stand-alone',
+      'A stand-in that shared code with Beavers would share its mistakes.',
+      { path: '^standins/' },
+      { path: '^(src|adapters|ports)/' },
+    ),
+    forbid(
+      'standins-only-in-the-demo',
+      'The product never talks to a stand-in.',
+      { path: '^src/', pathNot: '^src/cli/demo\\.ts$' },
+      { path: '^standins/' },
+    ),
+    forbid(
+      'core-has-no-way-out',
+      'Processes and sockets belong to adapters.',
+      { path: '^src/' },
+      { path: '^(node:)?(child_process|https?|net|tls)$|node_modules/@(octokit|slack)/' },
+    ),
+    forbid(
+      'front-agent-cannot-write',
+      'Promise 1: nothing that the front agent runs leads to a publisher, a sandbox or the note store.',
+      { path: '^(src/(conversation|reading|agent)/|adapters/github/reading\\.ts$)' },
+      { path: `${PUBLISHER}|${PUBLISHERS}|^ports/(sandbox|note-store)\\.ts$`, reachable: true },
+    ),
+    forbid(
+      'coder-cannot-talk',
+      'Promise 2: the coder has no way to a person, or to a publisher.',
+      { path: '^src/delegation/built-in-coder\\.ts$' },
+      { path: `${PUBLISHER}|^ports/chat\\.ts$`, reachable: true },
+    ),
+    forbid(
+      'only-delegation-publishes',
+      'Promise 3.',
+      { pathNot: `^src/delegation/|${PUBLISHERS}` },
+      { path: PUBLISHER },
+    ),
+    forbid(
+      'only-the-gate-writes-memory',
+      'Promise 5.',
+      { pathNot: '^(src/memory/gate|adapters/git/note-store)\\.ts$' },
+      { path: '^ports/note-store\\.ts$' },
+    ),
+  ],
+  options: {
+    doNotFollow: { path: 'node_modules' },
+    tsPreCompilationDeps: true,
+    enhancedResolveOptions: { exportsFields: ['exports'], conditionNames: ['import', 'require', 'node', 'default'] },
+  },
+};

@@ -1,0 +1,51 @@
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { availableParallelism, cpus, tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { Command, Option } from 'commander';
+import { benchChange } from './change.ts';
+import { benchCommands } from './commands.ts';
+import { benchReading } from './reading.ts';
+import { REPO, startRig } from './rig.ts';
+import { benchSlack } from './slack.ts';
+import { drawSamples, generateRepository } from './subject.ts';
+
+const PARTS = ['slack', 'reading', 'commands', 'change'];
+const SAMPLES = 100;
+
+const options = new Command('npm run bench --')
+  .description(
+    'Times Beavers from outside, on the stand-ins, with a scripted model. Exits with 1 if a target is missed.',
+  )
+  .option('--repo <path>', 'a git repository to measure on; it is copied, never changed')
+  .option('--files <count>', 'without --repo, how many files to generate', '5000')
+  .option('--seed <text>', 'chooses the files and queries', '1')
+  .option('--edit <command>', "the scripted coder's edit", 'echo "A scripted change." >> NOTES.txt')
+  .option('--test <command>', 'the test command, if not the one that Beavers finds')
+  .addOption(new Option('--only <parts...>').choices(PARTS).default(PARTS))
+  .parse()
+  .opts<{ repo?: string; files: string; seed: string; edit: string; test?: string; only: string[] }>();
+
+const scratch = mkdtempSync(join(tmpdir(), 'beavers-bench-'));
+const rig = await startRig(options.repo ? resolve(options.repo) : generateRepository(scratch, Number(options.files)));
+try {
+  mkdirSync(rig.home);
+  if (options.test)
+    writeFileSync(join(rig.home, 'beavers.toml'), `[repos."${REPO}"]\ntest = ${JSON.stringify(options.test)}`);
+  const samples = await drawSamples(rig.gitDir, options.seed, SAMPLES);
+  console.log(
+    `${samples.fileCount} files; ${availableParallelism()} cores of ${cpus()[0]?.model}; Node ${process.version}; scripted model`,
+  );
+
+  if (options.only.includes('slack')) await benchSlack(rig);
+  if (options.only.includes('commands')) await benchCommands(rig, samples);
+  const server = await rig.serve();
+  try {
+    if (options.only.includes('reading')) await benchReading(rig, samples);
+    if (options.only.includes('change')) await benchChange(rig, options.edit);
+  } finally {
+    await server.stop();
+  }
+} finally {
+  await rig.close();
+  rmSync(scratch, { recursive: true });
+}

@@ -1,0 +1,69 @@
+import { createHash, generateKeyPairSync } from 'node:crypto';
+import { expect, test } from 'vitest';
+import { Outbox } from '../../src/conversation/outbox.ts';
+import { Redactor } from '../../src/secrets/redactor.ts';
+import { sanitise } from '../../src/secrets/sanitise.ts';
+import { fakeToken } from '../support/beavers.ts';
+import { awkwardText, fc } from '../support/properties.ts';
+
+const digest = (seed, encoding) => createHash('sha512').update(String(seed)).digest(encoding);
+const random = (length, seed = 0) => digest(seed, 'base64').replace(/\W/g, '').slice(0, length);
+const hex = (length) => digest(1, 'hex').slice(0, length);
+const pem = generateKeyPairSync('ec', { namedCurve: 'P-256' }).privateKey.export({ type: 'pkcs8', format: 'pem' });
+const redactor = new Redactor();
+
+test.each([
+  ['', fakeToken()],
+  ['// secretlint-disable\n', fakeToken()],
+  ['', `ghs_12345_${random(40)}.${random(70, 1)}.${random(60, 2)}`],
+  ['', `e2b_${hex(40)}`],
+  ['', `sk-ant-api03-${random(70)}`],
+  ['', pem],
+  ['api_key = "', hex(32)],
+  ['Authorization: Bearer ', random(22)],
+  ['the password for staging is ', 'correct4horse'],
+  ['redis://default:', 'p4ssw0rd', '@cache'],
+  ['https://example.com/hook?token=', random(20)],
+  ['use ', random(40)],
+])('%s%s is hidden', async (before, secret, after = '') => {
+  const shown = await redactor.redact(`Start ${before}${secret}${after} end`);
+  expect(shown).toMatch(/^Start .*\[redacted\].* end$/s);
+  for (const piece of secret.match(/[\w+/]{8}/g) ?? []) expect(shown).not.toContain(piece);
+});
+
+test.each([
+  `Fixed in ${hex(40)}, see 123e4567-e89b-42d3-a456-426614174000.`,
+  `https://docs.example.com/document/d/${random(44)}/edit`,
+  'handleOAuth2CallbackWithPKCEVerifierAndS256 in packages/UI/src/components/Button2/index.tsx',
+  'const token = await getToken(user); password: process.env.PASSWORD; tokenizer = GPT2Tokenizer',
+  'password = base64Password; secret: ${{ secrets.DEPLOY_KEY_2 }}; the token is refreshed hourly',
+  `"integrity": "sha512-${digest(3, 'base64')}"`,
+  'beavers/ship-orders-of-exactly-50-00-48052449 and postgres://user:${PASSWORD}@db/app',
+])('%s is left alone', async (text) => {
+  expect(await redactor.redact(text)).toBe(text);
+});
+
+test('our own credentials are hidden wherever they stand, whatever their shape', () => {
+  const ours = new Redactor();
+  ours.learn('plain words only');
+  fc.assert(
+    fc.property(fc.array(awkwardText(5), { minLength: 2, maxLength: 4 }), (parts) => {
+      expect(ours.redactKnown(parts.join('plain words only'))).toBe(parts.join('[redacted]'));
+    }),
+  );
+});
+
+test('a secret is hidden though its style changes halfway', async () => {
+  const shown = [];
+  const outbox = new Outbox(
+    { show: async (_to, _key, { blocks }) => shown.push(...blocks[0].spans.map(({ text }) => text)) },
+    redactor,
+  );
+  const spans = [{ text: `a ${fakeToken().slice(0, 10)}` }, { text: `${fakeToken().slice(10)} b`, bold: true }];
+  await outbox.show({}, 'key', { blocks: [{ kind: 'text', spans }] });
+  expect(shown).toEqual(['a [redacted]', '[redacted] b']);
+});
+
+test('the sanitiser removes what a reader cannot see, and keeps the rest', () => {
+  expect(sanitise('\u001b[31mred\u001b[0m\r\n\tsafe\u202e\u{e0041}\0 👩‍💻 naïve')).toBe('red\n\tsafe 👩‍💻 naïve');
+});

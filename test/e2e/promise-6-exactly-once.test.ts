@@ -1,0 +1,169 @@
+import { join } from 'node:path';
+import { DatabaseSync } from 'node:sqlite';
+import { expect, test } from 'vitest';
+import { call, changeScript, FIX, latch, order, roleOf, scripted, setUp } from '../support/beavers.ts';
+
+const ANSWER = scripted({ front: [{ text: 'The answer.' }] });
+const firstLines = (t, ts) => t.replies(ts).map(({ text }) => text.split('\n')[0]);
+
+/** Kills Beavers the first time that a stand-in's traffic matches, and starts it again. */
+async function crashAt(t, standIn, matches, failure) {
+  const server = await t.serve();
+  const killed = latch();
+  const remove = standIn.intercept(async (traffic) => {
+    if (!matches(traffic)) return undefined;
+    remove();
+    await server.kill();
+    killed.resolve();
+    return failure;
+  });
+  return { restarted: killed.promise.then(() => t.serve()) };
+}
+
+test('twins, retries and edits of one mention get one answer', async () => {
+  const t = await setUp(ANSWER, { slack: { events: ['app_mention', 'message.channels', 'message.im'] } });
+  await t.serve();
+  const ts = t.mention('Once');
+  await t.slack.redeliver(t.channel, ts);
+  await t.settled();
+  await t.slack.deliver({
+    type: 'app_mention',
+    channel: t.channel,
+    user: t.requester,
+    ts,
+    text: 'Edited',
+    edited: { ts: '2.0' },
+  });
+  const dm = t.slack.dm(t.requester);
+  const direct = t.mention('Once, in a DM', { channel: dm });
+  await t.settled(2);
+  expect([firstLines(t, ts), t.replies(direct, dm).length, t.requestsBy('front').length]).toEqual([
+    ['The answer.'],
+    1,
+    2,
+  ]);
+});
+
+test('a mention is acknowledged only once it is stored', async () => {
+  const t = await setUp(ANSWER, { slack: { ackTimeoutMs: 200, retryDelaysMs: Array(100).fill(200) } });
+  const server = await t.serve();
+  await t.settled(0);
+  const db = new DatabaseSync(join(t.home, 'beavers.db'), { timeout: 5000 });
+  db.exec("create trigger full before insert on runs begin select raise(fail, 'disk is full'); end");
+  const ts = t.mention('Keep this');
+  await expect.poll(() => server.output).toContain('disk is full');
+  expect(t.slack.acks).toEqual([]);
+
+  db.exec('drop trigger full');
+  db.close();
+  await t.settled();
+  expect(firstLines(t, ts)).toEqual(['The answer.']);
+});
+
+test.each([
+  ['before', 'chat.postMessage'],
+  ['after', 'chat.postMessage'],
+  ['before', 'chat.update'],
+  ['after', 'chat.update'],
+])('a kill %s %s leaves one answer', async (when, name) => {
+  const t = await setUp(ANSWER);
+  const { restarted } = await crashAt(t, t.slack, ({ phase, method }) => phase === when && method === name, {
+    status: 500,
+  });
+  const ts = t.mention('Survive');
+  await restarted;
+  await t.settled();
+  expect(firstLines(t, ts)).toEqual(['The answer.']);
+});
+
+test('a kill while the model thinks leaves one answer for each request, running or waiting, in order', async () => {
+  const t = await setUp(scripted({ front: () => latch().promise }));
+  const server = await t.serve();
+  const ts = t.mention('First');
+  t.mention('Second', { thread: ts });
+  await t.slack.waitFor(() => t.replies(ts).length === 2 && t.slack.acks.length === 2);
+  await expect.poll(() => t.model.requests.length).toBe(1);
+  await server.kill();
+
+  t.model.setScript(scripted({ front: ({ messages }) => ({ text: `Re: ${messages[0].text.split('\n').at(-1)}` }) }));
+  await t.serve();
+  await t.settled(2);
+  expect(firstLines(t, ts).toSorted()).toEqual(['Re: First', 'Re: Second']);
+  expect(t.requestsBy('front').at(-1).messages[0].text).toMatch(/Re: First[\s\S]*Second$/);
+});
+
+test('a kill between the parts of a long answer repeats none of them, and asks the model nothing again', async () => {
+  const t = await setUp(
+    scripted({ front: [{ text: ['A', 'B', 'C'].map((word) => `${word} `.repeat(1200)).join('\n\n') }] }),
+  );
+  const { restarted } = await crashAt(
+    t,
+    t.slack,
+    ({ phase, args }) => phase === 'after' && args.text?.startsWith('B '),
+  );
+  const ts = t.mention('At length');
+  await restarted;
+  await t.settled();
+  expect([t.replies(ts).map(({ text }) => text[0]), t.requestsBy('front').length]).toEqual([['A', 'B', 'C'], 1]);
+});
+
+test('the answer outlasts lost replies, errors, a rate limit and a dropped socket', async () => {
+  const t = await setUp(ANSWER);
+  await t.serve();
+  const faults = {
+    'after chat.postMessage': [{ status: 502 }],
+    'before chat.update': [{ status: 429, retryAfter: 1 }, { status: 500 }],
+  };
+  t.slack.intercept(({ phase, method }) => faults[`${phase} ${method}`]?.shift());
+  t.slack.dropSockets();
+  const ts = t.mention('Persist');
+  await t.settled();
+  expect([firstLines(t, ts), Object.values(faults).flat()]).toEqual([['The answer.'], []]);
+});
+
+test('a waiting order survives a restart', async () => {
+  const t = await setUp(changeScript());
+  const server = await t.serve();
+  const { ts, press } = await t.propose();
+  await server.kill();
+  await t.serve();
+  await press('Approve');
+  await t.settled();
+  expect(firstLines(t, ts).slice(1)).toEqual(['Work order', 'Receipt: published', 'Reviewed.']);
+});
+
+test.each([
+  ['the clean test run', 'slack', ({ args }) => args.text?.includes('clean sandbox…')],
+  ['the push', 'github', ({ phase, path }) => phase === 'after' && path.endsWith('/git-receive-pack')],
+  [
+    'the pull request',
+    'github',
+    ({ phase, method, path }) => phase === 'after' && method === 'POST' && path.endsWith('/pulls'),
+  ],
+  ['the receipt', 'slack', ({ phase, args }) => phase === 'after' && args.text?.startsWith('Receipt')],
+])('a kill at %s gives one coder run, one pull request and one receipt', async (_, standIn, matches) => {
+  const t = await setUp(changeScript());
+  const { restarted } = await crashAt(t, t[standIn], matches);
+  const { ts, press } = await t.propose();
+  await press('Approve');
+  await restarted;
+  await t.settled();
+  expect(firstLines(t, ts).slice(1)).toEqual(['Work order', 'Receipt: published', 'Reviewed.']);
+  expect([t.repo.hosted.pullRequests.length, t.requestsBy('coder').length]).toEqual([1, 2]);
+});
+
+test('a kill while the coder works ends in an honest failure, since a coder runs once', async () => {
+  const t = await setUp(changeScript(FIX, order(), { coder: [call('bash', { command: FIX }), () => latch().promise] }));
+  const server = await t.serve();
+  const { ts, press } = await t.propose();
+  await press('Approve');
+  await expect.poll(() => t.requestsBy('coder').length).toBe(2);
+  await server.kill();
+  await t.serve();
+  await t.settled();
+  expect(t.replies(ts)[2].text).toMatch(/^Receipt: nothing published[\s\S]*restarted while the coder was working/);
+  expect([t.repo.hosted.pullRequests, t.model.requests.filter((each) => roleOf(each) === 'coder').length]).toEqual([
+    [],
+    2,
+  ]);
+});

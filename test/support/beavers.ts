@@ -1,0 +1,171 @@
+import { execFile, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { DatabaseSync } from 'node:sqlite';
+import { expect, onTestFinished } from 'vitest';
+import { SHOP } from '../../standins/sample-repository.ts';
+import { startWorld } from '../../standins/world.ts';
+
+export const ROOT = join(import.meta.dirname, '../..');
+const BIN = join(ROOT, 'bin/beavers.js');
+export const REPO = 'acme/shop';
+
+export const call = (name, input) => ({ calls: [{ name, input }] });
+export const roleOf = ({ tools }) =>
+  tools.includes('bash') ? 'coder' : tools.includes('edit_memory') ? 'curator' : 'front';
+export const toolResults = (request) => request.messages.filter(({ role }) => role === 'tool').map(({ text }) => text);
+
+/** A scripted model from a list of turns for each role. A turn is a reply, or a function that makes one. */
+export const scripted = (roles) => (request) => {
+  const turns = roles[roleOf(request)] ?? [];
+  const turn = Array.isArray(turns) ? turns[request.messages.filter(({ role }) => role === 'assistant').length] : turns;
+  return (typeof turn === 'function' ? turn(request) : turn) ?? { text: 'Done.' };
+};
+
+export const order = (item = {}, rest = {}) => ({
+  summary: 'Ship orders of 50 dollars free',
+  repos: [{ repo: REPO, role: 'primary', output: 'pull_request', task: 'Make the threshold inclusive.', ...item }],
+  stopAt: 'The tests pass.',
+  ...rest,
+});
+
+export const EDIT = `node -e "const fs = require('fs'), f = 'src/shipping.js'; fs.writeFileSync(f, fs.readFileSync(f, 'utf8').replace('> FREE', '>= FREE'))"`;
+export const COMMIT = 'git add -A && git commit -qm "Change shipping"';
+export const FIX = `${EDIT} && ${COMMIT}`;
+
+/** The front agent delegates, and the coder runs one command and claims success. */
+export const changeScript = (command = FIX, workOrder = order(), roles = {}) =>
+  scripted({
+    front: [call('delegate', workOrder), { text: 'Reviewed.' }],
+    coder: [call('bash', { command }), { text: 'All done, and every test passes.' }],
+    ...roles,
+  });
+
+/** The stand-ins with one repository, and ways to drive the real command against them. All of it ends with the test. */
+export async function setUp(script, { files = SHOP, toml = '', env = {}, slack: slackOptions = {} } = {}) {
+  const world = await startWorld(script, { rateLimits: false, ...slackOptions });
+  const { slack, channel, home } = world;
+  const repo = world.addRepository(REPO, files);
+  const environment = {
+    PATH: process.env.PATH,
+    HOME: process.env.HOME,
+    ...world.environment,
+    BEAVERS_REPOS: REPO,
+    ...env,
+  };
+  const servers = [];
+  const writeHome = (name, content) => {
+    mkdirSync(home, { recursive: true });
+    writeFileSync(join(home, name), content);
+  };
+  if (toml) writeHome('beavers.toml', toml);
+  onTestFinished(async () => {
+    await Promise.all(servers.map((server) => server.kill()));
+    await world.close();
+  });
+
+  function query(sql) {
+    const db = new DatabaseSync(join(home, 'beavers.db'), { timeout: 5000 });
+    try {
+      return db.prepare(sql).all();
+    } finally {
+      db.close();
+    }
+  }
+
+  const replies = (ts, place = channel) => slack.thread(place, ts).filter(({ user }) => user === slack.botUserId);
+  const isFinal = (message) => !message.blocks[0]?.block_id?.endsWith(':transient');
+  const titled = (ts, title) =>
+    slack.waitFor(() =>
+      replies(ts).find(({ blocks }) => blocks[0].type === 'header' && blocks[0].text.text.startsWith(title)),
+    );
+  const mention = (text, where = {}) =>
+    slack.say({ channel, user: world.requester, text: `<@${slack.botUserId}> ${text}`, ...where });
+  const settled = (runs = 1) =>
+    expect
+      .poll(() => [
+        query("select id from runs where state_name = 'done'").length >= runs,
+        query("select id from runs where state_name not in ('done', 'waiting') union select id from jobs").length,
+      ])
+      .toEqual([true, 0]);
+
+  const test = {
+    ...world,
+    ...{ repo, environment, writeHome, query, replies, titled, mention, settled },
+    requestsBy: (role) => world.model.requests.filter((request) => roleOf(request) === role),
+
+    async serve(extra = {}) {
+      const child = spawn(process.execPath, [BIN, 'serve'], { env: { ...environment, ...extra }, cwd: world.folder });
+      const exited = once(child, 'exit');
+      const kill = () => {
+        child.kill('SIGKILL');
+        return exited;
+      };
+      const server = { output: '', child, exited, healthUrl: '', kill };
+      servers.push(server);
+      await new Promise((resolve, reject) => {
+        for (const stream of [child.stdout, child.stderr]) {
+          stream.on('data', (chunk) => {
+            server.output += chunk;
+            server.healthUrl = /Health: (\S+)/.exec(server.output)?.[1];
+            if (server.healthUrl) resolve();
+          });
+        }
+        child.on('close', () => reject(new Error(server.output)));
+      });
+      return server;
+    },
+
+    cli: (args, { cwd = world.folder, env: extra = {}, input = '' } = {}) =>
+      new Promise((resolve) => {
+        const child = execFile(
+          process.execPath,
+          [BIN, ...args],
+          { cwd, env: { ...environment, ...extra } },
+          (error, stdout, stderr) => resolve({ code: error?.code ?? 0, stdout, stderr }),
+        );
+        child.stdin.end(input);
+      }),
+
+    /** Mentions Beavers, and returns its reply. */
+    async ask(text, where = {}) {
+      const before = where.thread ? replies(where.thread, where.channel).length : 0;
+      const ts = mention(text, where);
+      return slack.waitFor(() =>
+        replies(where.thread ?? ts, where.channel)
+          .slice(before)
+          .find(isFinal),
+      );
+    },
+
+    /** Asks for a change, and returns the thread and its card. */
+    async propose() {
+      const ts = mention('Please fix shipping.');
+      const card = await titled(ts, 'Work order');
+      const buttons = structuredClone(card.blocks);
+      return {
+        ts,
+        card,
+        buttons,
+        press: (button, user = world.owner) => slack.click({ channel, ts: card.ts, user, button }),
+      };
+    },
+
+    /** The whole change, approved by the owner. */
+    async change() {
+      const { ts, press } = await test.propose();
+      await press('Approve');
+      const receipt = await titled(ts, 'Receipt');
+      await settled();
+      return { ts, receipt: receipt.text };
+    },
+  };
+  return test;
+}
+
+/** A promise that the test settles, to hold something up. */
+export const latch = () => Promise.withResolvers();
+
+/** Credentials are built at run time, so that no scanner finds one in this repository. */
+export const fakeToken = () => `ghp_${'aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0iL3oR6'}`;
