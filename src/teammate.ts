@@ -32,8 +32,6 @@ export interface TeammateParts
   approvers: string[];
 }
 
-export type Teammate = ReturnType<typeof assembleTeammate>;
-
 const NOTICE_SLOTS = 16;
 const CURATOR_SLOTS = 2;
 // Other processes write memory too: a terminal on the same home, or a person with git.

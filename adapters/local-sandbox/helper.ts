@@ -1,6 +1,7 @@
 import { Commands } from './commands.ts';
 import { claimFolder, layoutOf, removeFolder } from './folders.ts';
 import { furnish } from './furnish.ts';
+import { rememberLookups } from './lookups.ts';
 import type { Call, Plan, Reply } from './protocol.ts';
 import { startTimer } from './timer.ts';
 
@@ -9,6 +10,7 @@ if (!folder || !process.send) throw new Error('The sandbox helper is started by 
 
 const layout = layoutOf(folder);
 const claimed = claimFolder(folder);
+rememberLookups();
 // Loading takes a while, so it starts before the plan arrives.
 const confinementModule = import('./confinement.ts');
 let commands: Commands | undefined;

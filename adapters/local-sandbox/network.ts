@@ -1,7 +1,7 @@
-import { lookup } from 'node:dns/promises';
 import { BlockList, isIP } from 'node:net';
 import { endpointOf } from './addresses.ts';
 import { learnDownloadHosts } from './download-hosts.ts';
+import { addressesOfHost } from './lookups.ts';
 import type { Plan } from './protocol.ts';
 import type { Registries } from './registries.ts';
 
@@ -38,7 +38,7 @@ export function networkPolicy(plan: Pick<Plan, 'registries' | 'hosts'>, openPriv
   const isDownloadHost = learnDownloadHosts(plan.registries);
 
   async function openPrivateAddresses(host: string, port: number | undefined) {
-    for (const { address } of await lookup(host, { all: true }).catch(() => [])) {
+    for (const { address } of await addressesOfHost(host).catch(() => [])) {
       const endpoint = `${bracketed(address)}:${port}`;
       if (opened.has(endpoint) || !privateAddresses.check(address, familyOf(address))) continue;
       opened.add(endpoint);

@@ -31,11 +31,14 @@ const node: Detector = async ({ files, text }) => {
     const pnpm = `npx --yes ${pinned ?? 'pnpm'}`;
     return { setup: `${pnpm} install --frozen-lockfile`, test: `${pnpm} test` };
   }
-  if (files.has('yarn.lock')) {
-    const modern = pinned !== undefined && !pinned.startsWith('yarn@1.');
-    const yarn = `npx --yes ${modern ? pinned.replace('yarn', '--package @yarnpkg/cli-dist').concat(' yarn') : 'yarn@1'}`;
-    return { setup: `${yarn} install ${modern ? '--immutable' : '--frozen-lockfile'}`, test: `${yarn} test` };
+  if (files.has('yarn.lock') && pinned?.match(/^yarn@[2-9]/)) {
+    const yarn = `npx --yes --package ${pinned.replace('yarn', '@yarnpkg/cli-dist')} yarn`;
+    // Yarn 2 and later read neither the usual proxy variable nor npm's registry.
+    const network = 'YARN_HTTPS_PROXY=$HTTPS_PROXY YARN_NPM_REGISTRY_SERVER=$(npm config get registry)';
+    return { setup: `${network} ${yarn} install --immutable`, test: `${yarn} test` };
   }
+  if (files.has('yarn.lock'))
+    return { setup: 'npx --yes yarn@1 install --frozen-lockfile', test: 'npx --yes yarn@1 test' };
   const install = files.has('package-lock.json') ? 'npm ci' : 'npm install --no-package-lock';
   // Run even when the base has no dependencies, since the change may add one.
   return { setup: `${install} --no-audit --no-fund`, test: 'npm test' };
