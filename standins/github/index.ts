@@ -98,5 +98,3 @@ export async function startGitHub(options: GitHubOptions = {}) {
     },
   };
 }
-
-export type GitHubStandIn = Awaited<ReturnType<typeof startGitHub>>;

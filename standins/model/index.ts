@@ -22,8 +22,6 @@ interface ModelOptions {
   keyless?: boolean;
 }
 
-export type ModelStandIn = Awaited<ReturnType<typeof startModel>>;
-
 /** A scripted model behind Anthropic Messages, OpenAI Chat Completions and OpenAI Responses. */
 export async function startModel(firstScript: Script, { models, keyless = false }: ModelOptions = {}) {
   const apiKey = `sk-scripted-${randomBytes(20).toString('hex')}`;

@@ -1,7 +1,7 @@
 import { onTestFinished } from 'vitest';
 import type { CommandOptions, Sandboxes, SandboxRequest } from '../../ports/sandbox.ts';
 
-export const OPTIONS: CommandOptions = { cwd: '.', timeoutMs: 80_000, keepBytes: 100_000 };
+const OPTIONS: CommandOptions = { cwd: '.', timeoutMs: 80_000, keepBytes: 100_000 };
 
 /** Starts a sandbox that ends with the test. */
 export async function open(sandboxes: Sandboxes, request: Partial<SandboxRequest> = {}) {
