@@ -1,17 +1,7 @@
 import type { Message } from './message.ts';
 import type { Audience, Destination, Trigger } from './trigger.ts';
 
-export interface EarlierMessage {
-  speaker: string;
-  text: string;
-}
-
-export interface Conversation {
-  requester: string;
-  /** The request, with the surface's own markup turned into words. */
-  request: string;
-  earlier: EarlierMessage[];
-}
+export type Standing = 'member' | 'guest' | 'outsider';
 
 export interface Chat {
   /** Where memory diffs go. */
@@ -22,7 +12,6 @@ export interface Chat {
   whisper(to: Destination, person: string, text: string): Promise<void>;
   /** Why this request gets no answer, if it does not. */
   refusal(trigger: Trigger): Promise<string | undefined>;
-  conversation(trigger: Trigger): Promise<Conversation>;
   /** Whether the whole workspace can read what is said there. False when unknown. */
   isPublic(audience: Audience): Promise<boolean>;
   /** The requester's name and the request's address, for records kept elsewhere. */

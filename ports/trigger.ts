@@ -24,6 +24,8 @@ export interface Trigger {
   /** Requests in one lane are answered one at a time, in order. */
   lane: string;
   text: string;
+  /** The message holds more than its text: files, a table, or an app's blocks. */
+  rich: boolean;
 }
 
 export interface Press {

@@ -4,6 +4,7 @@ import { enclosingRepository, gitFolderOf } from '../adapters/git/folder.ts';
 import { gitMirrors } from '../adapters/git/mirrors.ts';
 import { sqliteLocks } from '../adapters/sql/locks.ts';
 import type { Chat } from '../ports/chat.ts';
+import type { ChatContext } from '../ports/chat-context.ts';
 import type { SettingCheck } from '../ports/check.ts';
 import type { GitAuthorization } from '../ports/repository.ts';
 import type { Trigger } from '../ports/trigger.ts';
@@ -80,7 +81,13 @@ async function composeModels(config: Config) {
   };
 }
 
-async function composeTeammate(config: Config, reading: Reading, storage: Storage, chat: Chat, approvers: string[]) {
+async function composeTeammate(
+  config: Config,
+  reading: Reading,
+  storage: Storage,
+  { chat, context }: { chat: Chat; context: ChatContext },
+  approvers: string[],
+) {
   const { home, policy } = config;
   const { list, redactor, locks, githubSettings } = reading;
   const [models, { assembleTeammate }, git, { localSandboxes }, github] = await Promise.all([
@@ -95,7 +102,7 @@ async function composeTeammate(config: Config, reading: Reading, storage: Storag
   const surfaces: [string, ...string[]] = storage.origin === 'slack' ? ['slack'] : ['terminal', 'slack'];
   const sandboxes = localSandboxes({ home, hidden: list.folders.map(({ path }) => path), ...policy.sandbox });
   const teammate = assembleTeammate({
-    ...{ ...reading, ...storage, chat, models, sandboxes, clock, policy, approvers },
+    ...{ ...reading, ...storage, chat, context, models, sandboxes, clock, policy, approvers },
     concurrency: config.concurrency(),
     notes: await git.openNoteStore({ folder: join(home, 'memory'), starter: packageFile('memory'), locks, surfaces }),
     staging: git.gitStaging(stages, join(home, 'mirrors')),
@@ -112,7 +119,7 @@ export async function composeTerminal(config: Config, list: RepositoryList) {
   const reading = await composeReading(config, list);
   const terminal = (await import('../adapters/terminal/index.ts')).openTerminal(plainText);
   const storage = await composeStorage(config, reading, 'terminal');
-  const { teammate } = await composeTeammate(config, reading, storage, terminal.chat, [terminal.user]);
+  const { teammate } = await composeTeammate(config, reading, storage, terminal, [terminal.user]);
   await teammate.start();
   return { teammate, terminal };
 }
@@ -145,9 +152,9 @@ export async function composeService(config: Config) {
   const scopes: string[] = JSON.parse(readFileSync(packageFile('slack-manifest.json'), 'utf8')).oauth_config.scopes.bot;
   const slack = await connectSlack(
     { ...tokens, apiUrl: config.slackUrl(), owner: config.owner() },
-    { scopes, effects: storage.effects, log },
+    { scopes, effects: storage.effects, log, cacheFolder: join(config.home, 'files') },
   );
-  const { teammate, models } = await composeTeammate(config, reading, storage, slack.chat, [
+  const { teammate, models } = await composeTeammate(config, reading, storage, slack, [
     config.owner(),
     ...config.policy.approvers,
   ]);

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Chat } from '../ports/chat.ts';
+import type { ChatContext } from '../ports/chat-context.ts';
 import type { Log } from '../ports/log.ts';
 import type { Model } from '../ports/model.ts';
 import type { Queue } from '../ports/queue.ts';
@@ -22,6 +23,7 @@ export interface TeammateParts
   extends Pick<FrontAgentParts, 'catalog' | 'code' | 'forge' | 'redactor' | 'clock'>,
     Pick<DelegationParts, 'sandboxes' | 'staging' | 'publisher' | 'effects'> {
   chat: Chat;
+  context: ChatContext;
   models: Record<'front' | 'coder' | 'curator', Model>;
   runs: RunStore;
   queue: Queue;
@@ -55,7 +57,7 @@ export function assembleTeammate(parts: TeammateParts) {
   });
   const steps = {
     ...answerSteps({
-      ...{ front, chat, outbox, clock, log },
+      ...{ front, chat, context: parts.context, outbox, clock, log },
       curate: (trigger, emit) => curate({ model: models.curator, gate, redactor, chat }, trigger, emit),
     }),
     ...delegationSteps({

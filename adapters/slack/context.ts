@@ -1,29 +1,23 @@
-import { LRUCache } from 'lru-cache';
-import type { Chat, EarlierMessage } from '../../ports/chat.ts';
+import type { ChatContext, EarlierMessage } from '../../ports/chat-context.ts';
 import type { Trigger } from '../../ports/trigger.ts';
-import type { Api } from './api.ts';
+import type { Api, SlackSettings } from './api.ts';
 import { readMessages, type SlackMessage } from './history.ts';
 import type { Identity } from './identity.ts';
-import { plainWords } from './inbound.ts';
-import { slackPeople } from './people.ts';
-import { TRANSIENT } from './render.ts';
+import type { People } from './people.ts';
+import { isTransient } from './render.ts';
+import { plainWords } from './words.ts';
 
 const MENTION = /<@([UW][A-Z0-9]+)(?:\|[^>]*)?>/g;
-const CHANNEL_TTL_MS = 60_000;
 
-/** What Beavers may know about a request: who asked, where, and after what. */
-export function slackContext(api: Api, self: Identity): Pick<Chat, 'refusal' | 'conversation' | 'isPublic' | 'credit'> {
-  const people = slackPeople(api, self);
-  const openChannels = new LRUCache<string, boolean>({
-    max: 5000,
-    ttl: CHANNEL_TTL_MS,
-    ignoreFetchAbort: true,
-    async fetchMethod(id) {
-      const { channel } = await api((client) => client.conversations.info({ channel: id }));
-      return channel?.is_private === false && !channel.is_im && !channel.is_mpim;
-    },
-  });
+export interface ContextParts {
+  api: Api;
+  self: Identity;
+  people: People;
+  settings: SlackSettings;
+  cacheFolder: string;
+}
 
+export function slackContext({ api, self, people }: ContextParts): ChatContext {
   async function withNames(text: string): Promise<string> {
     const ids = [...new Set([...text.matchAll(MENTION)].map(([, id = '']) => id))];
     const names = await Promise.all(ids.map(people.name));
@@ -43,17 +37,11 @@ export function slackContext(api: Api, self: Identity): Pick<Chat, 'refusal' | '
     if (destination.thread === messageId) return [];
     // An answer to an earlier request can be younger than this one, which waited for it.
     const belongs = ({ ts, user, blocks }: SlackMessage) =>
-      user === self.userId ? !blocks?.[0]?.block_id?.endsWith(TRANSIENT) : Number(ts) < Number(messageId);
+      user === self.userId ? !isTransient({ blocks }) : Number(ts) < Number(messageId);
     return Promise.all((await readMessages(api, destination)).filter(belongs).map(toEarlier));
   }
 
   return {
-    async refusal({ actor, audience }) {
-      if (audience.external) return 'This conversation is shared with another organisation, so I do not answer in it.';
-      const { standing } = await people.get(actor);
-      return standing === 'member' ? undefined : 'I answer full members of this workspace only.';
-    },
-
     async conversation(trigger) {
       const [requester, request, before] = await Promise.all([
         people.name(trigger.actor),
@@ -61,13 +49,6 @@ export function slackContext(api: Api, self: Identity): Pick<Chat, 'refusal' | '
         earlier(trigger),
       ]);
       return { requester, request, earlier: before };
-    },
-
-    isPublic: async ({ place }) => !place.startsWith('D') && (await openChannels.forceFetch(place).catch(() => false)),
-
-    async credit({ actor, destination: { channel, thread = '' } }) {
-      const url = `${self.url ?? 'https://slack.com/'}archives/${channel}/p${thread.replace('.', '')}`;
-      return { name: await people.name(actor), url };
     },
   };
 }

@@ -1,5 +1,6 @@
 import type { Trigger } from '../../ports/trigger.ts';
 import type { Identity } from './identity.ts';
+import { plainWords } from './words.ts';
 
 export interface InboundMessage {
   type: string;
@@ -11,24 +12,12 @@ export interface InboundMessage {
   text?: string;
   ts: string;
   thread_ts?: string;
+  files?: unknown[];
+  attachments?: unknown[];
+  blocks?: { type?: string }[];
 }
 
 const FROM_A_PERSON = [undefined, 'file_share', 'thread_broadcast'];
-
-/** Slack's markup as words. Mentions of people stay, to be given names later. */
-export function plainWords(text: string): string {
-  return text
-    .replace(/<([^@<>][^<>|]*)(?:\|([^<>]*))?>/g, (_, target: string, label?: string) => {
-      if (target.startsWith('#')) return `#${label || target.slice(1)}`;
-      if (target.startsWith('!')) return label || `@${target.slice(1)}`;
-      // Slack turns what looks like an address, such as `main.py`, into a link with the typed text as its label.
-      if (!label || label === target) return target;
-      return target.endsWith(label) ? label : `${label} (${target})`;
-    })
-    .replaceAll('&lt;', '<')
-    .replaceAll('&gt;', '>')
-    .replaceAll('&amp;', '&');
-}
 
 /** The request in an event, if a person addressed one to the bot. */
 export function triggerOf(event: InboundMessage, self: Identity, external: boolean): Trigger | undefined {
@@ -46,6 +35,9 @@ export function triggerOf(event: InboundMessage, self: Identity, external: boole
     authority: 'propose',
     audience: { place: channel, external },
     destination: { channel, thread },
+    rich: Boolean(
+      event.files?.length || event.attachments?.length || event.blocks?.some(({ type }) => type !== 'rich_text'),
+    ),
     lane: direct && !event.thread_ts ? channel : `${channel}:${thread}`,
     text: plainWords(text.replace(new RegExp(`^\\s*<@${self.userId}(\\|[^>]*)?>[\\s,:]*`), '')).trim(),
   };

@@ -1,17 +1,21 @@
 import { App, type BlockButtonAction } from '@slack/bolt';
 import type { Chat } from '../../ports/chat.ts';
+import type { ChatContext } from '../../ports/chat-context.ts';
 import type { Effects } from '../../ports/effects.ts';
 import type { Log } from '../../ports/log.ts';
 import type { Inbox } from '../../ports/trigger.ts';
 import { connectApi, type SlackSettings, sdkLogger } from './api.ts';
 import { slackContext } from './context.ts';
+import { slackDirectory } from './directory.ts';
 import { identify } from './identity.ts';
 import { type InboundMessage, triggerOf } from './inbound.ts';
+import { slackPeople } from './people.ts';
 import { slackPosting } from './posting.ts';
 import { StoreFirstReceiver } from './receiver.ts';
 
 export interface Slack {
   chat: Chat;
+  context: ChatContext;
   /** Opens the socket. */
   listen(inbox: Inbox): Promise<void>;
   connected(): boolean;
@@ -20,15 +24,21 @@ export interface Slack {
 
 export async function connectSlack(
   settings: SlackSettings,
-  parts: { scopes: string[]; effects: Effects; log: Log },
+  parts: { scopes: string[]; effects: Effects; log: Log; cacheFolder: string },
 ): Promise<Slack> {
   const { scopes, effects, log } = parts;
   const api = connectApi(settings, log);
   const self = await identify(api, settings, scopes, log);
+  const people = slackPeople(api, self);
   const receiver = new StoreFirstReceiver(settings, log);
 
   return {
-    chat: { owner: { channel: settings.owner }, ...slackPosting(api, self, effects), ...slackContext(api, self) },
+    chat: {
+      owner: { channel: settings.owner },
+      ...slackPosting(api, self, effects),
+      ...slackDirectory(api, self, people),
+    },
+    context: slackContext({ api, self, people, settings, cacheFolder: parts.cacheFolder }),
     connected: () => receiver.connected,
     stop: () => receiver.stop(),
 

@@ -13,6 +13,10 @@ const MESSAGE_CHARACTERS = 3800;
 const TITLE_AND_FOOTER = 200;
 export const TRANSIENT = ':transient';
 
+/** Whether one of our own messages is a placeholder. Slack decides where a stream's marker ends up, so all of it is searched. */
+export const isTransient = ({ blocks }: { blocks?: unknown }): boolean =>
+  JSON.stringify(blocks ?? []).includes(`${TRANSIENT}"`);
+
 const plain = (text: string) => ({ type: 'plain_text', text }) as const;
 
 // Verbatim, or Slack would make links of addresses and pages of names.

@@ -1,11 +1,13 @@
 import { randomUUID } from 'node:crypto';
-import type { Chat, EarlierMessage } from '../../ports/chat.ts';
+import type { Chat } from '../../ports/chat.ts';
+import type { ChatContext, EarlierMessage } from '../../ports/chat-context.ts';
 import type { Button, Message } from '../../ports/message.ts';
 import type { Press, Trigger } from '../../ports/trigger.ts';
 import { renderMessage } from './render.ts';
 
 export interface Terminal {
   chat: Chat;
+  context: ChatContext;
   /** The person at the keyboard, who owns the home and so may approve. */
   user: string;
   trigger(text: string): Trigger;
@@ -38,6 +40,7 @@ export function openTerminal(asText: (message: Message) => string): Terminal {
         audience,
         destination: HERE,
         lane,
+        rich: false,
         text,
       };
     },
@@ -47,6 +50,14 @@ export function openTerminal(asText: (message: Message) => string): Terminal {
       actor: USER,
       destination: HERE,
     }),
+
+    context: {
+      async conversation({ text }) {
+        const earlier = [...history];
+        history.push({ speaker: 'the owner', text });
+        return { requester: 'the owner', request: text, earlier };
+      },
+    },
 
     chat: {
       owner: OWNER,
@@ -62,11 +73,6 @@ export function openTerminal(asText: (message: Message) => string): Terminal {
         process.stderr.write(`${text}\n`);
       },
       refusal: async () => undefined,
-      async conversation({ text }) {
-        const earlier = [...history];
-        history.push({ speaker: 'the owner', text });
-        return { requester: 'the owner', request: text, earlier };
-      },
       isPublic: async () => true,
       credit: async () => ({ name: 'the owner' }),
     },

@@ -1,6 +1,6 @@
 import type { ModelMessage } from 'ai';
 import type { Proposal } from '../../ports/change.ts';
-import type { Conversation } from '../../ports/chat.ts';
+import type { Conversation } from '../../ports/chat-context.ts';
 import type { Clock } from '../../ports/clock.ts';
 import type { CodeReader } from '../../ports/code-reader.ts';
 import type { ForgeReader } from '../../ports/forge-reader.ts';
@@ -15,8 +15,8 @@ import type { Catalog } from '../reading/catalog.ts';
 import { Reading } from '../reading/reading.ts';
 import { readTools } from '../reading/tools.ts';
 import type { Redactor } from '../secrets/redactor.ts';
+import { openingMessage } from './opening.ts';
 import { replyBlocks } from './reply.ts';
-import { renderThread } from './thread.ts';
 
 /** Nothing here can write: that is the first promise. */
 export interface FrontAgentParts {
@@ -46,14 +46,10 @@ export class FrontAgent {
     this.#parts = parts;
   }
 
-  async answer(run: Run, { requester, request, earlier }: Conversation, emit: Emit): Promise<Answer> {
+  async answer(run: Run, conversation: Conversation, emit: Emit): Promise<Answer> {
     const { catalog, code, clock, redactor } = this.#parts;
     const reading = new Reading(catalog, code);
-    const today = new Date(clock.now()).toISOString().slice(0, 10);
-    const thread = await redactor.redactCertain(renderThread(earlier));
-    const content = prompt('request', { today, thread, requester: JSON.stringify(requester), request });
-    reading.evidence.sawUrlsIn(request);
-    return this.#converse(run, reading, [{ role: 'user', content }], emit);
+    return this.#converse(run, reading, [await openingMessage(conversation, { reading, redactor, clock })], emit);
   }
 
   /** Picks the conversation up with the receipt as the result of its `delegate` call. A new fetch sees the new branch. */

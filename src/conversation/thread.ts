@@ -1,4 +1,4 @@
-import type { EarlierMessage } from '../../ports/chat.ts';
+import type { EarlierMessage } from '../../ports/chat-context.ts';
 import { clip, fitting } from '../reading/bounded.ts';
 
 const THREAD_CHARACTERS = 24_000;

@@ -1,4 +1,5 @@
 import type { Chat } from '../../ports/chat.ts';
+import type { ChatContext } from '../../ports/chat-context.ts';
 import type { Clock } from '../../ports/clock.ts';
 import type { Log } from '../../ports/log.ts';
 import type { Emit } from '../../ports/run.ts';
@@ -17,7 +18,8 @@ import type { State } from './states.ts';
 
 export interface AnswerParts {
   front: FrontAgent;
-  chat: Pick<Chat, 'refusal' | 'conversation'>;
+  chat: Pick<Chat, 'refusal'>;
+  context: ChatContext;
   outbox: Outbox;
   clock: Clock;
   log: Log;
@@ -36,7 +38,7 @@ function failure(slot: State<'answered'>['slot'], message: string, emit: Emit): 
 type AnswerSteps = Pick<Steps, 'accepted' | 'answering' | 'proposed' | 'reviewing' | 'answered' | 'curating'>;
 
 /** A reply is stored before it is shown, so a crash repeats the showing and never writes a second answer. */
-export const answerSteps = ({ front, chat, outbox, clock, log, curate }: AnswerParts): AnswerSteps => ({
+export const answerSteps = ({ front, chat, context, outbox, clock, log, curate }: AnswerParts): AnswerSteps => ({
   accepted: async () => ({ is: 'answering', attempt: 1 }),
 
   async answering(run, { emit, resumed }) {
@@ -48,7 +50,7 @@ export const answerSteps = ({ front, chat, outbox, clock, log, curate }: AnswerP
       return failure('reply', `This request is longer than ${REQUEST_CHARACTERS} characters. Please shorten it.`, emit);
     }
     try {
-      const [refusal, conversation] = await Promise.all([chat.refusal(trigger), chat.conversation(trigger)]);
+      const [refusal, conversation] = await Promise.all([chat.refusal(trigger), context.conversation(trigger)]);
       if (refusal) return failure('reply', refusal, emit);
       const { blocks, usage, problem, change } = await front.answer(run, conversation, emit);
       if (problem) emit({ type: 'failure', message: problem });
