@@ -1,8 +1,9 @@
 import { z } from 'zod';
 import { acceptContent, type Content, contentArguments } from './content.ts';
 import type { Events } from './events.ts';
-import { findPings, findUrls } from './exposure.ts';
+import { findBareUrls, findPings, findUrls } from './exposure.ts';
 import { flag, type Method, parseArguments } from './method.ts';
+import { presentMessage } from './presentation.ts';
 import { POSTING, TIER_3, TIER_4 } from './rate-limits.ts';
 import { Refusal } from './refusal.ts';
 import type { StoredMessage, Workspace } from './workspace.ts';
@@ -18,12 +19,13 @@ export interface Effects {
   unfurls: string[];
 }
 
-const target = z.object({ channel: z.string(), ts: z.string() });
+export const metadataArgument = z.object({ event_type: z.string(), event_payload: z.looseObject({}) }).optional();
+export const target = z.object({ channel: z.string(), ts: z.string() });
 const written = contentArguments.extend({
   channel: z.string(),
   link_names: flag,
   parse: z.string().optional(),
-  metadata: z.object({ event_type: z.string(), event_payload: z.looseObject({}) }).optional(),
+  metadata: metadataArgument,
 });
 const post = written.extend({ thread_ts: z.string().optional(), unfurl_links: flag, unfurl_media: flag });
 const edit = written.extend(target.shape);
@@ -35,11 +37,13 @@ export function chatMethods(workspace: Workspace, events: Events, effects: Effec
 
   function expose(message: StoredMessage, args: z.infer<typeof written>): void {
     effects.pings.push(...findPings(message, args.link_names === true || args.parse === 'full'));
-    if (!neverUnfurled.has(message)) effects.unfurls.push(...findUrls(message));
+    // A stream has no flags to keep, and whether its edits unfurl is unconfirmed.
+    if (message.streamed) effects.unfurls.push(...findBareUrls(message));
+    else if (!neverUnfurled.has(message)) effects.unfurls.push(...findUrls(message));
   }
 
   function ownMessage({ channel, ts }: z.infer<typeof target>, errorCode: string): StoredMessage {
-    const message = workspace.message(channel, ts);
+    const message = workspace.message(workspace.joined(channel).id, ts);
     if (message.user !== workspace.bot.id) throw new Refusal(errorCode);
     return message;
   }
@@ -56,7 +60,7 @@ export function chatMethods(workspace: Workspace, events: Events, effects: Effec
         if (args.unfurl_links === false && args.unfurl_media === false) neverUnfurled.add(message);
         expose(message, args);
         events.posted(message);
-        return { channel, ts: message.ts, message: workspace.present(message) };
+        return { channel, ts: message.ts, message: presentMessage(workspace, message) };
       },
     },
     'chat.update': {
@@ -65,12 +69,18 @@ export function chatMethods(workspace: Workspace, events: Events, effects: Effec
         need('chat:write');
         const args = parseArguments(edit, raw);
         const message = ownMessage(args, 'cant_update_message');
-        const previous = { text: message.text, blocks: message.blocks };
+        if (message.streaming) throw new Refusal('streaming_state_conflict');
+        const previous = { ...message };
         workspace.revise(message, acceptContent(args, MAX_EDITED_TEXT));
         message.metadata = args.metadata ?? message.metadata;
         expose(message, args);
         events.edited(message, previous);
-        return { channel: message.channel, ts: message.ts, text: message.text, message: workspace.present(message) };
+        return {
+          channel: message.channel,
+          ts: message.ts,
+          text: message.text,
+          message: presentMessage(workspace, message),
+        };
       },
     },
     'chat.delete': {
@@ -78,8 +88,7 @@ export function chatMethods(workspace: Workspace, events: Events, effects: Effec
       run(raw, need) {
         need('chat:write');
         const message = ownMessage(parseArguments(target, raw), 'cant_delete_message');
-        workspace.remove(message);
-        events.deleted(message);
+        events.deleted(message, workspace.remove(message));
         return { channel: message.channel, ts: message.ts };
       },
     },
@@ -88,7 +97,7 @@ export function chatMethods(workspace: Workspace, events: Events, effects: Effec
       run(raw, need) {
         need('chat:write');
         const args = parseArguments(ephemeral, raw);
-        const where = { channel: workspace.channel(args.channel).id, thread_ts: args.thread_ts };
+        const where = { channel: workspace.joined(args.channel).id, thread_ts: args.thread_ts };
         effects.ephemerals.push({ ...where, user: workspace.user(args.user).id, ...acceptContent(args) });
         return { message_ts: workspace.nextTs() };
       },

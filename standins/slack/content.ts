@@ -22,6 +22,8 @@ const button = z.looseObject({
   style: z.enum(['primary', 'danger']).optional(),
 });
 
+export const taskStatus = z.enum(['pending', 'in_progress', 'complete', 'error']);
+
 const blockSchema = z.discriminatedUnion('type', [
   block('section', {
     text: textObject(3000).optional(),
@@ -44,6 +46,8 @@ const blockSchema = z.discriminatedUnion('type', [
   }),
   block('markdown', { text: z.string().min(1) }),
   block('rich_text', { elements: z.array(z.looseObject({ type: z.string() })) }),
+  block('task_card', { task_id: z.string().min(1), title: z.string().min(1), status: taskStatus }),
+  block('plan', { title: z.string().min(1) }),
   block('image', image),
   block('divider', {}),
 ]);
@@ -72,17 +76,20 @@ export function acceptContent(args: z.infer<typeof contentArguments>, maxText = 
   if (markdown && (text || args.blocks)) throw new Refusal('markdown_text_conflict');
   const blocks = acceptBlocks(markdown ? [{ type: 'markdown', text: markdown }] : (args.blocks ?? []));
   if (!text && blocks.length === 0) throw new Refusal('no_text');
-  const markdownLength = blocks.reduce((sum, each) => sum + (each.type === 'markdown' ? each.text.length : 0), 0);
-  if (text.length > maxText || markdownLength > MAX_MARKDOWN) throw new Refusal('msg_too_long');
+  if (text.length > maxText) throw new Refusal('msg_too_long');
   return { text: markdown || text.slice(0, TRUNCATED_AT), blocks };
 }
 
-function acceptBlocks(blocks: unknown): Block[] {
+export function acceptBlocks(blocks: unknown): Block[] {
   if (!Array.isArray(blocks)) throw new Refusal('invalid_blocks_format');
   const parsed = blocksSchema.safeParse(blocks);
-  if (parsed.success) return parsed.data;
-  const messages = parsed.error.issues.map((issue) => `${issue.message} at /${['blocks', ...issue.path].join('/')}`);
-  throw new Refusal('invalid_blocks', { response_metadata: { messages } });
+  if (!parsed.success) {
+    const messages = parsed.error.issues.map((issue) => `${issue.message} at /${['blocks', ...issue.path].join('/')}`);
+    throw new Refusal('invalid_blocks', { response_metadata: { messages } });
+  }
+  const markdownLength = parsed.data.reduce((sum, each) => sum + (each.type === 'markdown' ? each.text.length : 0), 0);
+  if (markdownLength > MAX_MARKDOWN) throw new Refusal('msg_too_long');
+  return parsed.data;
 }
 
 export function findButton(blocks: Block[], buttonLabel: string) {

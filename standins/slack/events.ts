@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import type { Changes } from './changes.ts';
-import { type Content, findButton } from './content.ts';
+import { findButton } from './content.ts';
 import type { Grants } from './manifest.ts';
+import { presentMessage } from './presentation.ts';
 import type { Ack, SocketMode } from './socket-mode.ts';
 import { APP_ID, type Channel, type StoredMessage, TEAM_ID, type Workspace } from './workspace.ts';
 
@@ -39,29 +40,36 @@ export class Events {
 
   posted(message: StoredMessage): void {
     const channel = this.#workspace.channel(message.channel);
-    const fields = { ...this.#workspace.present(message), channel: channel.id, event_ts: message.ts };
-    const mentioned = new RegExp(`<@${this.#workspace.bot.id}[|>]`).test(message.text);
-    const events: SlackEvent[] = [];
-    if (mentioned && this.#hears('app_mention', 'app_mentions:read')) events.push({ ...fields, type: 'app_mention' });
-    if (this.#hearsMessagesIn(channel)) events.push({ ...fields, channel_type: channel.kind });
+    const events = this.#mentionsIn(message);
+    if (this.#hearsMessagesIn(channel)) events.push({ ...this.#asEvent(message), channel_type: channel.kind });
     const payloads = events.map((event) => this.#wrap(event));
     this.#raised.set(message, payloads);
     for (const payload of payloads) void this.#sockets.sendEvent(payload);
     this.#changes.announce(message);
   }
 
-  edited(message: StoredMessage, previous: Content): void {
+  edited(message: StoredMessage, previous: StoredMessage): void {
     this.#raiseHidden(message.channel, {
       subtype: 'message_changed',
-      message: this.#workspace.present(message),
-      previous_message: this.#workspace.present({ ...message, ...previous }),
+      message: presentMessage(this.#workspace, message),
+      previous_message: presentMessage(this.#workspace, previous),
     });
     this.#changes.announce(message);
   }
 
-  deleted(message: StoredMessage): void {
-    const previous_message = this.#workspace.present(message);
+  /** A person's edit raises the mention again, with a new event id. */
+  mentionedAgain(message: StoredMessage): void {
+    for (const event of this.#mentionsIn(message)) void this.deliver(event);
+  }
+
+  deleted(message: StoredMessage, tombstone: StoredMessage | undefined): void {
+    if (tombstone) {
+      this.edited(tombstone, message);
+      return;
+    }
+    const previous_message = presentMessage(this.#workspace, message);
     this.#raiseHidden(message.channel, { subtype: 'message_deleted', deleted_ts: message.ts, previous_message });
+    this.#changes.emit('change');
   }
 
   deliver(event: SlackEvent): Promise<Ack> {
@@ -92,10 +100,22 @@ export class Events {
         thread_ts: message.thread_ts,
         is_ephemeral: false,
       },
-      message: this.#workspace.present(message),
+      message: presentMessage(this.#workspace, message),
       trigger_id: randomUUID(),
       actions: [{ action_id: 'unnamed', ...button, action_ts: this.#workspace.nextTs() }],
     });
+  }
+
+  #asEvent(message: StoredMessage): SlackEvent {
+    return { ...presentMessage(this.#workspace, message), channel: message.channel, event_ts: message.ts };
+  }
+
+  #mentionsIn(message: StoredMessage): SlackEvent[] {
+    const mentioned = new RegExp(`<@${this.#workspace.bot.id}[|>]`).test(message.text);
+    const { botIsMember } = this.#workspace.channel(message.channel);
+    if (!mentioned || !botIsMember || !this.#hears('app_mention', 'app_mentions:read')) return [];
+    const subtype = message.subtype === 'file_share' ? undefined : message.subtype;
+    return [{ ...this.#asEvent(message), type: 'app_mention', subtype }];
   }
 
   #raiseHidden(channelId: string, fields: object): void {
@@ -106,8 +126,8 @@ export class Events {
     void this.deliver({ type: 'message', hidden: true, ts, event_ts: ts, ...where, ...fields });
   }
 
-  #hearsMessagesIn({ kind }: Channel): boolean {
-    return this.#hears(`message.${FAMILY[kind]}`, `${FAMILY[kind]}:history`);
+  #hearsMessagesIn({ kind, botIsMember }: Channel): boolean {
+    return botIsMember && this.#hears(`message.${FAMILY[kind]}`, `${FAMILY[kind]}:history`);
   }
 
   #hears(subscription: string, scope: string): boolean {

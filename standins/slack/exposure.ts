@@ -3,6 +3,8 @@ import type { Content } from './content.ts';
 const MENTION = /<(!channel|!here|!everyone|!subteam\^\w+|@[UW]\w+)(?:\|[^>]*)?>/g;
 const BARE_BROADCAST = /(?<![\w@/|])@(channel|here|everyone)\b/g;
 const URL_PATTERN = /https?:\/\/[^\s<>|)`]+/g;
+const CODE = /^ *(`{3,})[^`\n]*\n[\s\S]*?^ *\1|(`+)[^`][\s\S]*?\2/gm;
+const LABELLED_LINK = /<https?:[^<>|]+\|[^>]*>|\[[^\]]*\]\([^)]*\)/g;
 
 /** Text that Slack parses. Plain-text objects are shown as they are, so they are never passages. */
 interface Passage {
@@ -20,7 +22,16 @@ export function findPings(content: Content, linksNames: boolean): string[] {
 }
 
 export function findUrls(content: Content): string[] {
-  return [...new Set(passagesOf(content, false).flatMap((passage) => passage.text.match(URL_PATTERN) ?? []))];
+  return urlsIn(passagesOf(content, false).map(({ text }) => text));
+}
+
+/** Addresses that are neither in code nor behind a label. */
+export function findBareUrls(content: Content): string[] {
+  return urlsIn(passagesOf(content, false).map(({ text }) => text.replace(CODE, ' ').replace(LABELLED_LINK, ' ')));
+}
+
+function urlsIn(texts: string[]): string[] {
+  return [...new Set(texts.flatMap((text) => text.match(URL_PATTERN) ?? []))];
 }
 
 function passagesOf({ text, blocks }: Content, linksNames: boolean): Passage[] {
@@ -40,6 +51,9 @@ function parsedText(node: Record<string, unknown>): string | undefined {
     case 'mrkdwn':
     case 'markdown':
       return `${node.text}`;
+    case 'plan':
+    case 'task_card':
+      return [node.title, node.details, node.output].filter((field) => typeof field === 'string').join('\n');
     case 'broadcast':
       return `<!${node.range}>`;
     case 'user':
@@ -47,7 +61,7 @@ function parsedText(node: Record<string, unknown>): string | undefined {
     case 'usergroup':
       return `<!subteam^${node.usergroup_id}>`;
     case 'link':
-      return `${node.url}`;
+      return node.text ? `<${node.url}|${node.text}>` : `${node.url}`;
     default:
       return undefined;
   }

@@ -5,18 +5,21 @@ import type { AddressInfo } from 'node:net';
 import { getRequestListener } from '@hono/node-server';
 import { Changes } from './changes.ts';
 import { chatMethods, type Effects } from './chat-methods.ts';
-import { escapeTyped } from './content.ts';
 import { type Click, Events, type SlackEvent } from './events.ts';
+import { createFiles } from './files.ts';
 import { lookupMethods } from './lookup-methods.ts';
 import { type Grants, readManifest } from './manifest.ts';
 import type { Method } from './method.ts';
+import { people } from './people.ts';
 import { RateLimiter, TIER_3 } from './rate-limits.ts';
+import { reactionMethods } from './reactions.ts';
 import { type RetryOptions, SocketMode } from './socket-mode.ts';
+import { createStreams, type StreamOptions } from './streams.ts';
 import { type Call, type Interceptor, webApi } from './web-api.ts';
 import { type NewChannel, type NewUser, type StoredMessage, TEAM_ID, Workspace } from './workspace.ts';
 
 /** `scopes` and `events` replace those of the manifest. */
-interface SlackOptions extends Partial<Grants>, RetryOptions {
+interface SlackOptions extends Partial<Grants>, RetryOptions, StreamOptions {
   /** Default true. */
   rateLimits?: boolean;
 }
@@ -33,15 +36,20 @@ export async function startSlack(options: SlackOptions = {}) {
   const sockets = new SocketMode(changes, options);
   const events = new Events(workspace, sockets, changes, grants);
   const effects: Effects = { ephemerals: [], pings: [], unfurls: [] };
+  const streams = createStreams({ workspace, events, changes }, effects, options);
   const interceptors = new Set<Interceptor>();
   const calls: Call[] = [];
 
   const server = createServer().listen(0, '127.0.0.1');
   await once(server, 'listening');
   const host = `127.0.0.1:${(server.address() as AddressInfo).port}`;
+  const files = createFiles(workspace, { origin: `http://${host}`, botToken: tokens.bot, scopes: grants.scopes });
   const methods = new Map<string, Method>([
     ...Object.entries(chatMethods(workspace, events, effects)),
+    ...Object.entries(streams.methods),
+    ...Object.entries(reactionMethods(workspace)),
     ...Object.entries(lookupMethods(workspace)),
+    ...Object.entries(files.methods),
     [
       'apps.connections.open',
       { token: 'app', limit: TIER_3, run: () => ({ url: `ws://${host}${sockets.issueTicket()}` }) },
@@ -49,6 +57,7 @@ export async function startSlack(options: SlackOptions = {}) {
   ]);
   const limiter = options.rateLimits === false ? undefined : new RateLimiter();
   const app = webApi({ methods, tokens, scopes: grants.scopes, limiter, interceptors, calls, changes });
+  app.route('/', files.host);
   server.on('request', getRequestListener(app.fetch, { overrideGlobalObjects: false }));
   server.on('upgrade', (request, connection, head) => sockets.upgrade(request, connection, head));
 
@@ -61,18 +70,15 @@ export async function startSlack(options: SlackOptions = {}) {
     ...effects,
     calls,
     acks: sockets.acks,
+    /** The id of each file that was requested, served or not. */
+    downloads: files.downloads,
 
     addUser: (user: NewUser) => workspace.addUser(user).id,
     addChannel: (channel: NewChannel) => workspace.addChannel(channel).id,
     dm: (userId: string) => workspace.dm(userId).id,
+    addFile: files.add,
 
-    /** Stores someone's message, raises its events and returns its `ts`. */
-    say({ channel, user, text, thread }: { channel: string; user: string; text: string; thread?: string }): string {
-      const draft = { user: workspace.user(user).id, text: escapeTyped(text), blocks: [], thread_ts: thread };
-      const message = workspace.add(channel, draft);
-      events.posted(message);
-      return message.ts;
-    },
+    ...people({ workspace, events, changes }, files),
     /** Sends an event whatever the subscriptions, and stores nothing. */
     deliver: (event: SlackEvent) => events.deliver(event),
     /** Sends a message's events again as a retry: the same event ids in new envelopes. */
@@ -83,8 +89,17 @@ export async function startSlack(options: SlackOptions = {}) {
     thread: (channel: string, ts: string) => workspace.thread(channel, ts),
     /** Oldest first, thread replies included. */
     messages: (channel: string) => [...workspace.channel(channel).messages],
+    expireStreams: streams.expireAll,
+
+    /** Whether a socket works. A silenced one does not. */
     connected: () => sockets.connected(),
+    /** Silenced ones included. */
+    socketCount: () => sockets.socketCount(),
     dropSockets: () => sockets.dropSockets(),
+    /** Open sockets stay open, but send and answer nothing. New ones work. */
+    silenceSockets: () => sockets.silenceSockets(),
+    /** Warns each socket that it is about to close, then closes it. */
+    refreshSockets: (closeAfterMs = 2000) => sockets.refreshSockets(closeAfterMs),
 
     /** Hears each new or edited message, until the returned function is called. */
     onChange(listener: (message: StoredMessage) => void): () => void {
@@ -100,6 +115,7 @@ export async function startSlack(options: SlackOptions = {}) {
     },
 
     async close(): Promise<void> {
+      streams.expireAll();
       sockets.close();
       const closed = new Promise((resolve) => server.close(resolve));
       server.closeAllConnections();

@@ -1,16 +1,17 @@
 import { z } from 'zod';
 import { FAMILY } from './events.ts';
 import { flag, type Method, parseArguments } from './method.ts';
-import { TIER_3, TIER_4 } from './rate-limits.ts';
+import { presentChannel, presentMessage, presentUser } from './presentation.ts';
+import { TIER_2, TIER_3, TIER_4 } from './rate-limits.ts';
 import { Refusal } from './refusal.ts';
-import { type Channel, type StoredMessage, TEAM_ID, type User, type Workspace } from './workspace.ts';
+import { type StoredMessage, TEAM_ID, type Workspace } from './workspace.ts';
 
 const MAX_PAGE = 1000;
 
 const inChannel = z.object({ channel: z.string() });
+const cursored = z.object({ cursor: z.string().optional(), limit: z.coerce.number().int().min(0).optional() });
 const paged = inChannel.extend({
-  cursor: z.string().optional(),
-  limit: z.coerce.number().int().min(0).optional(),
+  ...cursored.shape,
   oldest: z.coerce.number().optional(),
   latest: z.coerce.number().optional(),
   inclusive: flag,
@@ -19,22 +20,16 @@ const paged = inChannel.extend({
 type Paging = z.infer<typeof paged>;
 
 export function lookupMethods(workspace: Workspace): Record<string, Method> {
-  function page(messages: StoredMessage[], args: Paging, defaultLimit: number) {
-    const startTs = args.cursor && Buffer.from(args.cursor, 'base64').toString();
-    const start = startTs ? messages.findIndex((message) => message.ts === startTs) : 0;
-    if (start < 0) throw new Refusal('invalid_cursor');
-    const end = start + Math.min(args.limit || defaultLimit, MAX_PAGE);
-    const next = messages[end];
-    return {
-      messages: messages.slice(start, end).map((each) => workspace.present(each, args.include_all_metadata === true)),
-      has_more: next !== undefined,
-      response_metadata: { next_cursor: next ? btoa(next.ts) : '' },
-    };
+  function messagePage(all: StoredMessage[], args: Paging, defaultLimit: number) {
+    const { items, response_metadata } = page(all, ({ ts }) => ts, args, defaultLimit);
+    const messages = items.map((each) => presentMessage(workspace, each, args.include_all_metadata === true));
+    return { messages, has_more: response_metadata.next_cursor !== '', response_metadata };
   }
 
   return {
     'auth.test': {
       run: () => ({
+        url: 'https://stand-in.slack.com/',
         team: 'Stand-in',
         team_id: TEAM_ID,
         user: workspace.bot.name,
@@ -47,30 +42,41 @@ export function lookupMethods(workspace: Workspace): Record<string, Method> {
       limit: TIER_3,
       run(raw, need) {
         const args = parseArguments(paged, raw);
-        const { kind, messages } = workspace.channel(args.channel);
+        const { kind, messages } = workspace.joined(args.channel);
         need(`${FAMILY[kind]}:history`);
-        return page(messages.filter((each) => !each.thread_ts && inRange(each, args)).reverse(), args, 100);
+        const shown = messages.filter((each) => !each.thread_ts || each.subtype === 'thread_broadcast');
+        return messagePage(shown.filter((each) => inRange(each, args)).reverse(), args, 100);
       },
     },
     'conversations.replies': {
       limit: TIER_3,
       run(raw, need) {
         const args = parseArguments(paged.extend({ ts: z.string() }), raw);
-        need(`${FAMILY[workspace.channel(args.channel).kind]}:history`);
+        need(`${FAMILY[workspace.joined(args.channel).kind]}:history`);
         const parent = workspace.message(args.channel, args.ts, 'thread_not_found');
         // The parent comes back whatever the range.
         const messages = workspace
           .thread(args.channel, args.ts)
           .filter((each) => each === parent || inRange(each, args));
-        return page(messages, args, MAX_PAGE);
+        return messagePage(messages, args, MAX_PAGE);
       },
     },
     'conversations.info': {
       limit: TIER_3,
       run(raw, need) {
-        const channel = workspace.channel(parseArguments(inChannel, raw).channel);
+        const channel = workspace.visible(parseArguments(inChannel, raw).channel);
         need(`${FAMILY[channel.kind]}:read`);
         return { channel: presentChannel(channel) };
+      },
+    },
+    'conversations.members': {
+      limit: TIER_4,
+      run(raw, need) {
+        const args = parseArguments(inChannel.extend(cursored.shape), raw);
+        const channel = workspace.visible(args.channel);
+        need(`${FAMILY[channel.kind]}:read`);
+        const { items, response_metadata } = page(workspace.members(channel), (id) => id, args, 100);
+        return { members: items, response_metadata };
       },
     },
     'conversations.open': {
@@ -79,6 +85,15 @@ export function lookupMethods(workspace: Workspace): Record<string, Method> {
         const { users } = parseArguments(z.object({ users: z.string() }), raw);
         need('im:write');
         return { channel: { id: workspace.dm(users).id } };
+      },
+    },
+    'users.list': {
+      limit: TIER_2,
+      run(raw, need) {
+        need('users:read');
+        const args = parseArguments(cursored, raw);
+        const { items, response_metadata } = page(workspace.users(), ({ id }) => id, args, MAX_PAGE);
+        return { members: items.map(presentUser), response_metadata };
       },
     },
     'users.info': {
@@ -97,22 +112,11 @@ function inRange(message: StoredMessage, { oldest = 0, latest, inclusive }: Pagi
   return inclusive ? ts >= oldest && ts <= newest : ts > oldest && ts < newest;
 }
 
-function presentChannel({ id, name, kind, shared, user }: Channel) {
-  const common = { id, is_im: kind === 'im', is_archived: false, is_shared: shared, is_ext_shared: shared };
-  if (kind === 'im') return { ...common, user };
-  return { ...common, name, is_channel: true, is_mpim: false, is_private: kind === 'group', is_member: true };
-}
-
-function presentUser({ id, name, team, guest = false, bot = false }: User) {
-  return {
-    id,
-    name,
-    real_name: name,
-    team_id: team,
-    deleted: false,
-    is_bot: bot,
-    is_restricted: guest,
-    is_ultra_restricted: false,
-    profile: { display_name: name, real_name: name, team },
-  };
+function page<T>(all: T[], keyOf: (item: T) => string, args: z.infer<typeof cursored>, defaultLimit: number) {
+  const startKey = args.cursor && Buffer.from(args.cursor, 'base64').toString();
+  const start = startKey ? all.findIndex((item) => keyOf(item) === startKey) : 0;
+  if (start < 0) throw new Refusal('invalid_cursor');
+  const end = start + Math.min(args.limit || defaultLimit, MAX_PAGE);
+  const next = all[end];
+  return { items: all.slice(start, end), response_metadata: { next_cursor: next ? btoa(keyOf(next)) : '' } };
 }

@@ -5,6 +5,7 @@ export interface Limit {
   perChannel?: boolean;
 }
 
+export const TIER_2: Limit = { perMinute: 20, burst: 20 };
 export const TIER_3: Limit = { perMinute: 50, burst: 50 };
 export const TIER_4: Limit = { perMinute: 100, burst: 100 };
 /** Slack gives no size for the burst of posts that it tolerates. */

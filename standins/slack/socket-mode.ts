@@ -30,6 +30,8 @@ type Envelope = Pick<Ack, 'type' | 'payload' | 'retryAttempt'>;
 export class SocketMode {
   readonly acks: Ack[] = [];
   readonly #server = new WebSocketServer({ noServer: true });
+  readonly #connections = new WeakMap<WebSocket, Duplex>();
+  readonly #silent = new WeakSet<WebSocket>();
   readonly #tickets = new Set<string>();
   readonly #awaitingAck = new Map<string, () => void>();
   readonly #awaitingSocket: (() => void)[] = [];
@@ -52,14 +54,18 @@ export class SocketMode {
 
   upgrade(request: IncomingMessage, connection: Duplex, head: Buffer): void {
     if (this.#tickets.delete(request.url ?? '')) {
-      this.#server.handleUpgrade(request, connection, head, (socket) => this.#welcome(socket));
+      this.#server.handleUpgrade(request, connection, head, (socket) => this.#welcome(socket, connection));
     } else {
       connection.on('error', () => connection.destroy()).end('HTTP/1.1 401 Unauthorized\r\n\r\n');
     }
   }
 
   connected(): boolean {
-    return this.#openSockets().length > 0;
+    return this.#liveSockets().length > 0;
+  }
+
+  socketCount(): number {
+    return this.#server.clients.size;
   }
 
   /** Resolves on the first ack of any attempt, and rejects when the last retry goes unanswered. */
@@ -107,14 +113,30 @@ export class SocketMode {
     for (const socket of this.#server.clients) socket.terminate();
   }
 
+  silenceSockets(): void {
+    for (const socket of this.#liveSockets()) {
+      this.#silent.add(socket);
+      // Frames are thrown away unread, but the end of the connection is still noticed.
+      this.#connections.get(socket)?.removeAllListeners('data').resume();
+    }
+  }
+
+  refreshSockets(closeAfterMs: number): void {
+    for (const socket of this.#liveSockets()) {
+      this.#write(socket, { type: 'disconnect', reason: 'warning' });
+      this.#after(closeAfterMs, () => this.#silent.has(socket) || socket.close());
+    }
+  }
+
   close(): void {
     for (const timer of this.#timers) clearTimeout(timer);
     this.dropSockets();
     this.#server.close();
   }
 
-  #welcome(socket: WebSocket): void {
-    const pinger = setInterval(() => socket.ping(), PING_INTERVAL_MS);
+  #welcome(socket: WebSocket, connection: Duplex): void {
+    this.#connections.set(socket, connection);
+    const pinger = setInterval(() => this.#silent.has(socket) || socket.ping(), PING_INTERVAL_MS);
     socket.on('error', () => socket.terminate());
     socket.on('message', (data) => this.#awaitingAck.get(envelopeIdOf(String(data)))?.());
     socket.on('close', () => {
@@ -122,7 +144,7 @@ export class SocketMode {
       this.#changes.emit('change');
     });
     const num_connections = this.#openSockets().length;
-    socket.send(JSON.stringify({ type: 'hello', num_connections, connection_info: { app_id: APP_ID } }));
+    this.#write(socket, { type: 'hello', num_connections, connection_info: { app_id: APP_ID } });
     for (const resume of this.#awaitingSocket.splice(0)) resume();
     this.#changes.emit('change');
   }
@@ -139,16 +161,24 @@ export class SocketMode {
       this.#changes.emit('change');
     });
     const retry = type === 'events_api' && { retry_attempt: retryAttempt, retry_reason: retryAttempt ? 'timeout' : '' };
-    socket.send(JSON.stringify({ envelope_id: envelopeId, type, payload, accepts_response_payload: false, ...retry }));
+    this.#write(socket, { envelope_id: envelopeId, type, payload, accepts_response_payload: false, ...retry });
+  }
+
+  #write(socket: WebSocket, frame: object): void {
+    if (!this.#silent.has(socket)) socket.send(JSON.stringify(frame));
   }
 
   #openSockets(): WebSocket[] {
     return [...this.#server.clients].filter((socket) => socket.readyState === socket.OPEN);
   }
 
-  /** Slack spreads envelopes over an app's connections. */
+  #liveSockets(): WebSocket[] {
+    return this.#openSockets().filter((socket) => !this.#silent.has(socket));
+  }
+
+  /** Slack spreads envelopes over an app's connections. Silent ones swallow them until another opens. */
   #nextSocket(): WebSocket | undefined {
-    const sockets = this.#openSockets();
+    const sockets = this.connected() ? this.#liveSockets() : this.#openSockets();
     return sockets[this.#sent++ % sockets.length];
   }
 

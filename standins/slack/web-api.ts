@@ -5,7 +5,7 @@ import type { RateLimiter } from './rate-limits.ts';
 import { Refusal } from './refusal.ts';
 
 /** A form carries these as JSON text. */
-const JSON_FIELDS = ['blocks', 'metadata'];
+const JSON_FIELDS = ['blocks', 'chunks', 'metadata'];
 
 interface Answer {
   status: number;

@@ -23,6 +23,10 @@ export interface NewChannel {
   private?: boolean;
   /** Shared with another organisation. */
   shared?: boolean;
+  /** Besides the app's bot. Default: every full member of the workspace. */
+  members?: string[];
+  /** Default true. */
+  botIsMember?: boolean;
 }
 
 export interface Channel {
@@ -30,6 +34,8 @@ export interface Channel {
   name: string;
   kind: 'channel' | 'group' | 'im';
   shared: boolean;
+  members?: string[];
+  botIsMember: boolean;
   /** The other party of a DM. */
   user?: string;
   /** Oldest first, thread replies included. */
@@ -42,13 +48,23 @@ export interface StoredMessage extends Content {
   user: string;
   thread_ts?: string;
   metadata?: object;
+  subtype?: string;
+  attachments?: object[];
+  files?: object[];
+  edited?: { user: string; ts: string };
+  reactions: { name: string; users: string[]; count: number }[];
+  /** It is a stream that has not ended. */
+  streaming: boolean;
+  /** It began as a stream. */
+  streamed?: boolean;
   /** Every form it has had, the current one last. `at` is a `performance.now()` time. */
   versions: { text: string; blocks: Block[]; at: number }[];
 }
 
-type NewMessage = Content & Pick<StoredMessage, 'user' | 'thread_ts' | 'metadata'>;
+type NewMessage = Content &
+  Pick<StoredMessage, 'user' | 'thread_ts' | 'metadata' | 'subtype' | 'attachments' | 'files'>;
 
-/** The people, channels and messages of one workspace. The app's bot is in every channel. */
+/** The people, channels and messages of one workspace. */
 export class Workspace {
   readonly #users = new Map<string, User>();
   readonly #channels = new Map<string, Channel>();
@@ -79,27 +95,46 @@ export class Workspace {
     return user;
   }
 
-  addChannel({ name, private: isPrivate, shared = false }: NewChannel): Channel {
-    return this.#open({ id: this.nextId('C'), name, kind: isPrivate ? 'group' : 'channel', shared, messages: [] });
+  /** People from other organisations are not listed. */
+  users(): User[] {
+    return [...this.#users.values()].filter(({ external }) => !external);
+  }
+
+  addChannel({ name, private: isPrivate, shared = false, members, botIsMember = true }: NewChannel): Channel {
+    const kind = isPrivate ? 'group' : 'channel';
+    return this.#open({ id: this.nextId('C'), name, kind, shared, members, botIsMember });
+  }
+
+  members({ members, botIsMember }: Channel): string[] {
+    const others = members ?? this.users().flatMap(({ id, guest, bot }) => (guest || bot ? [] : id));
+    return [...new Set([...(botIsMember ? [this.bot.id] : []), ...others])];
   }
 
   dm(userId: string): Channel {
     const { id: user, external = false } = this.user(userId);
     const existing = this.#channels.values().find((channel) => channel.user === user);
     if (existing) return existing;
-    return this.#open({
-      id: this.nextId('D'),
-      name: 'directmessage',
-      kind: 'im',
-      shared: external,
-      user,
-      messages: [],
-    });
+    const parties = { user, members: [user], botIsMember: true };
+    return this.#open({ id: this.nextId('D'), name: 'directmessage', kind: 'im', shared: external, ...parties });
   }
 
   channel(id: string): Channel {
     const channel = this.#channels.get(id);
     if (!channel) throw new Refusal('channel_not_found');
+    return channel;
+  }
+
+  /** A channel that the app may know of: a private one exists only for its members. */
+  visible(id: string): Channel {
+    const channel = this.channel(id);
+    if (!channel.botIsMember && channel.kind === 'group') throw new Refusal('channel_not_found');
+    return channel;
+  }
+
+  /** A channel that the app may read and write. */
+  joined(id: string): Channel {
+    const channel = this.visible(id);
+    if (!channel.botIsMember) throw new Refusal('not_in_channel');
     return channel;
   }
 
@@ -109,7 +144,7 @@ export class Workspace {
 
   /** Where a post goes: a user id stands for the DM with that user. */
   destination(id: string): Channel {
-    return this.#users.has(id) ? this.dm(id) : this.channel(id);
+    return this.#users.has(id) ? this.dm(id) : this.joined(id);
   }
 
   message(channel: string, ts: string, errorCode = 'message_not_found'): StoredMessage {
@@ -127,7 +162,8 @@ export class Workspace {
     const parent = draft.thread_ts ? this.message(channel, draft.thread_ts, 'thread_not_found') : undefined;
     // Threads do not nest: a reply to a reply joins the same thread.
     const thread_ts = parent?.thread_ts ?? parent?.ts;
-    const message: StoredMessage = { ...draft, channel, ts: this.nextTs(), thread_ts, versions: [] };
+    const blank = { reactions: [], streaming: false, versions: [] };
+    const message: StoredMessage = { ...draft, ...blank, channel, ts: this.nextTs(), thread_ts };
     this.revise(message, draft);
     this.channel(channel).messages.push(message);
     return message;
@@ -138,33 +174,24 @@ export class Workspace {
     message.versions.push({ text, blocks, at: performance.now() });
   }
 
-  remove(message: StoredMessage): void {
-    const { messages } = this.channel(message.channel);
-    messages.splice(messages.indexOf(message), 1);
+  /** A parent with replies leaves a tombstone, which is returned. */
+  remove(message: StoredMessage): StoredMessage | undefined {
+    const { channel, ts } = message;
+    const { messages } = this.channel(channel);
+    if (this.thread(channel, ts).length === 1) {
+      messages.splice(messages.indexOf(message), 1);
+      return undefined;
+    }
+    const content = { text: 'This message was deleted.', blocks: [] };
+    const blank = { reactions: [], streaming: false, versions: [...message.versions] };
+    const tombstone = { ...content, ...blank, channel, ts, user: 'USLACKBOT', subtype: 'tombstone' };
+    this.revise(tombstone, content);
+    messages[messages.indexOf(message)] = tombstone;
+    return tombstone;
   }
 
-  /** A message as events and the Web API show it. */
-  present(message: StoredMessage, withMetadata = true) {
-    const { ts, user, text, blocks, thread_ts, metadata } = message;
-    const author = this.user(user);
-    const replies = thread_ts ? [] : this.thread(message.channel, ts).slice(1);
-    return {
-      type: 'message',
-      ts,
-      user,
-      text,
-      team: author.team,
-      thread_ts,
-      ...(blocks.length > 0 && { blocks }),
-      ...(replies.length > 0 && { thread_ts: ts, reply_count: replies.length, latest_reply: replies.at(-1)?.ts }),
-      ...(author.bot && { bot_id: author.botId, bot_profile: { id: author.botId, name: author.name } }),
-      ...(author === this.bot && { app_id: APP_ID }),
-      ...(author.external && { user_team: author.team }),
-      ...(withMetadata && { metadata }),
-    };
-  }
-
-  #open(channel: Channel): Channel {
+  #open(details: Omit<Channel, 'messages'>): Channel {
+    const channel = { ...details, messages: [] };
     this.#channels.set(channel.id, channel);
     return channel;
   }
