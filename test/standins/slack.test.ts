@@ -297,8 +297,36 @@ describe('Socket Mode', () => {
     expect((await acked).envelopeId).toBe(received[0]?.envelope_id);
   });
 
+  test('an edit repeats the mention, and a deleted parent leaves a tombstone', async () => {
+    const { slack, channel, user, mention } = await workspace();
+    const received = await connect(slack);
+    const ts = slack.say({ channel, user, text: 'draft', silently: true });
+    const reply = slack.say({ channel, user, thread: ts, attachments: [{ title: 'Alert' }], silently: true });
+    slack.edit({ channel, ts, text: mention });
+    slack.remove({ channel, ts });
+    slack.remove({ channel, ts: reply });
+    await slack.waitFor(() => slack.acks.length === 4);
+    expect(received.map((envelope) => envelope.body.event)).toMatchObject([
+      { subtype: 'message_changed', message: { ts, text: mention }, previous_message: { text: 'draft' } },
+      { type: 'app_mention', ts, edited: { user } },
+      { subtype: 'message_changed', message: { ts, subtype: 'tombstone' }, previous_message: { user } },
+      { subtype: 'message_deleted', deleted_ts: reply, previous_message: { attachments: [{ title: 'Alert' }] } },
+    ]);
+  });
+
+  test('a silenced socket stays open, and swallows events until they are retried elsewhere', async () => {
+    const { slack } = await workspace({ ackTimeoutMs: 100, retryDelaysMs: Array(600).fill(0) });
+    const silenced = await connect(slack);
+    slack.silenceSockets();
+    expect([slack.connected(), slack.socketCount()]).toEqual([false, 1]);
+    const acked = slack.deliver({ type: 'app_mention' });
+    await connect(slack);
+    expect((await acked).retryAttempt).toBeGreaterThan(0);
+    expect(silenced).toEqual([]);
+  });
+
   test('a click carries the button and who pressed it, and is lost without a socket', async () => {
-    const { slack, web, channel, user } = await workspace();
+    const { slack, web, channel, user } = await workspace({ events: [] });
     const blocks = [{ type: 'actions', elements: [button('Approve'), button('Reject')] }];
     const { ts = '' } = await web.chat.postMessage({ channel, text: 'order', blocks });
     await expect(slack.click({ channel, ts, user, button: 'Approve' })).rejects.toThrow('not connected');
