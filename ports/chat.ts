@@ -1,4 +1,4 @@
-import type { Message } from './message.ts';
+import type { Message, Progress } from './message.ts';
 import type { Audience, Destination, Trigger } from './trigger.ts';
 
 export type Standing = 'member' | 'guest' | 'outsider';
@@ -6,12 +6,20 @@ export type Standing = 'member' | 'guest' | 'outsider';
 export interface Chat {
   /** Where memory diffs go. */
   owner: Destination;
-  /** Makes the message with this key look like this: posted once, whatever crashes, and edited from then on. */
+  /**
+   * Makes the message with this key look like this: posted once, whatever crashes, and edited from then on.
+   * It rejects with `permanent: true` on its error when trying again cannot help.
+   */
   show(to: Destination, key: string, message: Message): Promise<void>;
+  /** Holds the place of the message with this key. The first call shows at once; later ones may be paced or skipped. */
+  progress(to: Destination, key: string, progress: Progress): Promise<void>;
+  /** Shows, or stops showing, that a message was heard and is waiting to be taken in. */
+  markWaiting(trigger: Trigger, waiting: boolean): Promise<void>;
   /** Tells one person, and nobody else there. */
   whisper(to: Destination, person: string, text: string): Promise<void>;
-  /** Why this request gets no answer, if it does not. */
-  refusal(trigger: Trigger): Promise<string | undefined>;
+  /** A trigger's text, with names in place of the surface's ids for people. */
+  withNames(text: string): Promise<string>;
+  standing(person: string): Promise<Standing>;
   /** Whether the whole workspace can read what is said there. False when unknown. */
   isPublic(audience: Audience): Promise<boolean>;
   /** The requester's name and the request's address, for records kept elsewhere. */

@@ -14,6 +14,8 @@ export interface Search {
 export interface Match {
   path: string;
   line: number;
+  /** Where in `text` the match begins. */
+  column: number;
   text: string;
 }
 

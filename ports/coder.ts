@@ -8,6 +8,7 @@ export interface Assignment {
   brief: string;
   deadline: number;
   emit: Emit;
+  signal: AbortSignal;
 }
 
 /** Does the work as commits in the sandbox. It is given no way to reach a person, and nothing that it says is trusted. */

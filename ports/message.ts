@@ -26,6 +26,16 @@ export interface Message {
   blocks: Block[];
   buttons?: Button[];
   footer?: string;
-  /** Something else will soon take its place. */
-  transient?: boolean;
+}
+
+export interface ProgressStep {
+  text: string;
+  done: boolean;
+}
+
+export interface Progress {
+  steps: ProgressStep[];
+  /** The answer so far, as Markdown whose citations are unchecked. A surface must show no link or mention in it. */
+  draft: string;
+  stop: Button;
 }

@@ -1,4 +1,6 @@
 export interface NoteChange {
+  /** The same on every look, and different for every change. */
+  id: string;
   commit: string;
   subject: string;
   body: string;
@@ -17,7 +19,7 @@ export interface NoteStore {
   onDisk(path: string): Promise<string | undefined>;
   /** One writer at a time, across processes. */
   write<T>(work: (writer: NoteWriter) => Promise<T>): Promise<T>;
-  /** Commits that the owner has not been shown, oldest first. */
+  /** Changes that the owner has not been shown, oldest first. */
   unannounced(): Promise<NoteChange[]>;
   markAnnounced(commit: string): Promise<void>;
 }

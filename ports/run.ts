@@ -46,10 +46,14 @@ export interface CoderWork {
   usage: Usage;
 }
 
+/** A run has at most these four messages, each posted once and edited from then on. */
+export type Slot = 'reply' | 'order' | 'receipt' | 'review';
+
+/** `steeredBy` names the runs whose messages the reply took in. */
 export type RunState =
   | { is: 'accepted' }
   | { is: 'answering'; attempt: number }
-  | { is: 'proposed'; change: Change; reply: Message }
+  | { is: 'proposed'; change: Change; reply: Message; steeredBy: string[] }
   | { is: 'waiting'; change: Change }
   | { is: 'decided'; change: Change; decision: Decision }
   | { is: 'approved'; change: ApprovedChange }
@@ -58,8 +62,12 @@ export type RunState =
   | { is: 'publishing'; change: ApprovedChange; work: CoderWork; receipt: Receipt }
   | { is: 'receipted'; change: ApprovedChange; work: CoderWork; receipt: Receipt }
   | { is: 'reviewing'; change: ApprovedChange; work: CoderWork; receipt: Receipt }
-  | { is: 'answered'; slot: 'reply' | 'review'; reply: Message; failed: boolean }
+  | { is: 'answered'; slot: 'reply' | 'review'; reply: Message; failed: boolean; steeredBy: string[] }
   | { is: 'curating' }
+  | { is: 'steering' }
+  | { is: 'absorbed' }
+  | { is: 'helping' }
+  | { is: 'closing'; messages: Partial<Record<Slot, Message>>; wasSteering?: boolean }
   | { is: 'done' };
 
 export interface Run<State extends RunState = RunState> {
@@ -69,6 +77,8 @@ export interface Run<State extends RunState = RunState> {
   /** Counts moves, so that of two writers only one succeeds. */
   version: number;
   createdAt: number;
+  /** False for a refusal or a "stop", which count towards no limit and join no thread. */
+  admitted: boolean;
 }
 
 export type RunEvent =
@@ -90,12 +100,23 @@ export interface RecordedEvent {
 }
 
 export interface RunStore {
-  /** Returns the stored run, which is an earlier one if the trigger's key was seen before. */
-  create(run: Run): Promise<Run>;
+  /** False, and nothing is stored, if the trigger's key was seen before. */
+  create(run: Run): Promise<boolean>;
+  find(request: Pick<Trigger, 'origin' | 'key'>): Promise<Run | undefined>;
   get(id: string): Promise<Run | undefined>;
   /** Returns undefined, and changes nothing, if the run has moved since it was read. */
   move<State extends RunState>(run: Run, state: State): Promise<Run<State> | undefined>;
   /** Oldest first. */
   unfinished(origin: Trigger['origin']): Promise<Run[]>;
+  /** Those in the trigger's thread or lane, oldest first. */
+  unfinishedBeside(trigger: Trigger): Promise<Run[]>;
+  markRefused(id: string): Promise<void>;
+  /** Whether the trigger's actor has an admitted run in its thread. */
+  hasAsked(trigger: Trigger): Promise<boolean>;
+  countAdmitted(actor: string, since: number): Promise<number>;
+  /** Runs that no worker has begun. */
+  countWaiting(origin: Trigger['origin']): Promise<number>;
+  /** The triggers of admitted runs, newest first. */
+  recent(origin: Trigger['origin'], since: number, limit: number): Promise<Trigger[]>;
   record(events: RecordedEvent[]): Promise<void>;
 }

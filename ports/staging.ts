@@ -17,8 +17,8 @@ export interface Staging {
   takeIn(stage: string, fetch: (file: string) => Promise<void>): Promise<Record<string, string>>;
   /** Oldest first. Undefined when there are more than `limit`. */
   commits(stage: string, base: string, head: string, limit: number): Promise<StagedCommit[] | undefined>;
-  /** All that one commit adds: its message, file names and new lines. */
-  addedText(stage: string, commit: string): Promise<string>;
+  /** All the text that one commit adds, and takes away: for its message, and for each file with its name. */
+  textOf(stage: string, commit: string): Promise<{ place: string; added: string; removed: string }[]>;
   changedFiles(stage: string, base: string, head: string): Promise<ChangedFile[]>;
   readText(stage: string, commit: string, path: string): Promise<string | undefined>;
   discard(group: string): Promise<void>;

@@ -2,6 +2,8 @@
 export interface Destination {
   channel: string;
   thread?: string;
+  /** Whose request it is, for a surface that streams only to a named person. */
+  recipient?: { id: string; team: string };
 }
 
 /** Who will see the reply. */
@@ -9,6 +11,8 @@ export interface Audience {
   place: string;
   /** People from another organisation are there. */
   external: boolean;
+  /** Only the requester is there. */
+  direct: boolean;
 }
 
 export interface Trigger {
@@ -18,6 +22,8 @@ export interface Trigger {
   /** The message that asked, as its origin names it. */
   messageId: string;
   actor: string;
+  /** The actor is a program. */
+  automated: boolean;
   authority: 'propose' | 'read';
   audience: Audience;
   destination: Destination;
@@ -38,5 +44,11 @@ export interface Press {
 /** The way in. Once a call resolves its input is stored, and the sender may be told so. */
 export interface Inbox {
   accept(trigger: Trigger): Promise<void>;
+  /** A reply in a thread that does not name Beavers. `isFollowUp` is asked only if its author made a request there. */
+  overhear(trigger: Trigger, isFollowUp: () => Promise<boolean>): Promise<void>;
+  /** The message was deleted. */
+  withdraw(request: Pick<Trigger, 'origin' | 'key'>): Promise<void>;
   press(press: Press): Promise<void>;
+  /** The last day's requests, newest first: the places where a message may have been missed. */
+  recent(origin: Trigger['origin']): Promise<Trigger[]>;
 }

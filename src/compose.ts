@@ -1,5 +1,5 @@
-import { chmodSync, mkdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { chmodSync, existsSync, mkdirSync, readFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
 import { enclosingRepository, gitFolderOf } from '../adapters/git/folder.ts';
 import { gitMirrors } from '../adapters/git/mirrors.ts';
 import { sqliteLocks } from '../adapters/sql/locks.ts';
@@ -32,9 +32,16 @@ const learning =
     return header;
   };
 
-/** What `BEAVERS_REPOS` lists, or else the repository that the command was run in. */
-export async function repositoriesHere(config: Config): Promise<RepositoryList> {
-  return config.repositories(config.listsRepositories ? undefined : await enclosingRepository(process.cwd()));
+/** The repository that holds `folder`; else what `BEAVERS_REPOS` lists; else the one that the command was run in. */
+export async function repositoriesHere(config: Config, folder?: string): Promise<RepositoryList> {
+  if (!folder && config.listsRepositories) return config.repositories();
+  const path = existsSync(folder ?? '.') ? await enclosingRepository(folder ?? '.') : undefined;
+  if (path) return { hosted: [], folders: [{ kind: 'folder', name: basename(path), path }] };
+  throw new Error(
+    folder
+      ? `--repo ${folder} is not a folder in a git repository. Give the path of a clone.`
+      : 'This is not a git folder, and BEAVERS_REPOS is not set. Run this in a clone, or set BEAVERS_REPOS.',
+  );
 }
 
 export async function composeReading(config: Config, list: RepositoryList) {
@@ -116,6 +123,7 @@ async function composeTeammate(
 
 export async function composeTerminal(config: Config, list: RepositoryList) {
   config.model('BEAVERS_MODEL');
+  await Promise.all(list.folders.map(({ path }) => gitFolderOf(path)));
   const reading = await composeReading(config, list);
   const terminal = (await import('../adapters/terminal/index.ts')).openTerminal(plainText);
   const storage = await composeStorage(config, reading, 'terminal');
@@ -136,9 +144,12 @@ export async function composeService(config: Config) {
   );
   const reading = await composeReading(config, config.repositories());
   const { list, log, catalog } = reading;
-  const unlisted = Object.keys(config.policy.repos).find((name) => !catalog.lists(name));
-  if (unlisted)
-    throw new Error(`beavers.toml has a section for "${unlisted}", which BEAVERS_REPOS does not list by that name.`);
+  const named = [
+    ...Object.keys(config.policy.repos),
+    ...Object.values(config.policy.channels).flatMap(({ repos }) => repos),
+  ];
+  const unlisted = named.find((name) => !catalog.lists(name));
+  if (unlisted) throw new Error(`beavers.toml names "${unlisted}", which BEAVERS_REPOS does not list by that name.`);
   const release = reading.locks.take('serve');
   if (!release)
     throw new Error(`Another Beavers is serving from ${config.home}. Stop it, or give this one its own BEAVERS_HOME.`);
@@ -170,7 +181,7 @@ export async function composeService(config: Config) {
   for (const message of messages('unreachable')) log.warn(message);
 
   const health = await serveHealth(config.port(), async () => ({
-    socket: slack.connected() ? 'connected' : 'disconnected',
+    ...slack.socket(),
     queued: await storage.queue.depth(),
   }));
   await teammate.inbox.recover('slack');

@@ -9,7 +9,14 @@ import { parseRepositoryList } from './repository-list.ts';
 type Environment = Record<string, string | undefined>;
 type ModelSetting = 'BEAVERS_MODEL' | 'BEAVERS_CODER_MODEL' | 'BEAVERS_CURATOR_MODEL';
 
-const SECRET_NAME = /(TOKEN|SECRET|KEY|PASSWORD|DATABASE_URL)$/;
+const SECRETS = [
+  'SLACK_BOT_TOKEN',
+  'SLACK_APP_TOKEN',
+  'GITHUB_TOKEN',
+  'GITHUB_APP_PRIVATE_KEY',
+  'ANTHROPIC_API_KEY',
+  'OPENAI_API_KEY',
+];
 const PROVIDERS = ['anthropic', 'openai', 'openai-compatible'] as const;
 const DEFAULT_MODELS = { ANTHROPIC_API_KEY: 'anthropic/claude-sonnet-4-6', OPENAI_API_KEY: 'openai/gpt-5.4' };
 
@@ -43,11 +50,8 @@ export class Config {
     this.policy = parsePolicy(readText(file), file);
   }
 
-  /** Every value that a variable's name marks as a credential, whether Beavers uses it or not. */
   get secrets(): string[] {
-    return [...this.#values]
-      .filter(([name, value]) => SECRET_NAME.test(name) && !/^[/~]/.test(value))
-      .map(([, value]) => value);
+    return SECRETS.flatMap((name) => this.#values.get(name) ?? []);
   }
 
   concurrency(): number {
@@ -62,10 +66,9 @@ export class Config {
     return this.#values.has('BEAVERS_REPOS');
   }
 
-  /** `folder` takes the variable's place. */
-  repositories(folder?: string): RepositoryList {
+  repositories(): RepositoryList {
     const fix = 'List what Beavers may use, such as acme/api,acme/web or a local folder';
-    const entries = folder ? [folder] : this.#required('BEAVERS_REPOS', fix).split(/[,\n]/);
+    const entries = this.#required('BEAVERS_REPOS', fix).split(/[,\n]/);
     const list = parseRepositoryList(entries, this.#values.has('GITHUB_TOKEN') || this.#values.has('GITHUB_APP_ID'));
     if (list.hosted.length + list.folders.length === 0) throw new Error(`BEAVERS_REPOS lists nothing. ${fix}.`);
     return list;

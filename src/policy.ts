@@ -8,15 +8,37 @@ const minutes = z
   .max(24 * 60);
 const count = z.int().min(1).max(1000);
 
-export const slackUserId = z
-  .string()
-  .overwrite((id) =>
-    id
-      .trim()
-      .replace(/^<?@|>$/g, '')
-      .toUpperCase(),
-  )
-  .regex(/^[UW][A-Z0-9_]{2,}$/, 'must be a Slack member ID such as U012AB3CD ("Copy member ID" on a profile)');
+const slackId = (shape: RegExp, what: string) =>
+  z
+    .string()
+    .overwrite((id) =>
+      id
+        .trim()
+        .replace(/^<?[@#]|>$/g, '')
+        .toUpperCase(),
+    )
+    .regex(shape, `must be ${what}`);
+
+export const slackUserId = slackId(
+  /^[UW][A-Z0-9_]{2,}$/,
+  'a Slack member ID such as U012AB3CD ("Copy member ID" on a profile)',
+);
+const botId = slackId(/^[UWB][A-Z0-9_]{2,}$/, "a bot's member ID such as U012AB3CD, or its bot ID");
+// With a digit, or a name such as #general would pass for an ID, and the rule for that channel would never apply.
+const channelId = slackId(
+  /^[CGD](?=.*\d)[A-Z0-9_]+$/,
+  "a Slack channel ID such as C012AB3CD (at the foot of the channel's details)",
+);
+
+const access = z.strictObject({
+  people: z.array(slackUserId).default([]),
+  channels: z.array(channelId).default([]),
+  direct_messages: z.boolean().optional(),
+  guests: z.boolean().default(false),
+  outsiders: z.boolean().default(false),
+  shared_channels: z.boolean().default(false),
+  bots: z.array(botId).default([]),
+});
 
 const limits = z.strictObject({
   turns: count.default(12),
@@ -24,10 +46,14 @@ const limits = z.strictObject({
   changes: count.default(2),
   change_minutes: minutes.default(30),
   coder_turns: count.default(60),
+  requests_per_hour: z.int().min(1).default(200),
+  waiting: z.int().min(1).default(500),
 });
 
 const schema = z.strictObject({
   approvers: z.array(slackUserId).default([]),
+  access: access.prefault({}),
+  channels: z.record(channelId, z.strictObject({ repos: z.array(z.string().trim()) })).default({}),
   limits: limits.prefault({}),
   repos: z
     .record(z.string(), z.strictObject({ setup: z.string().optional(), test: z.string().optional() }))
@@ -56,6 +82,7 @@ export type Limits = Policy['limits'];
 
 function describe(issue: z.core.$ZodIssue): string {
   const where = issue.path.join('.');
+  if (issue.code === 'invalid_key') return `${where}: ${issue.issues[0]?.message}`;
   if (issue.code !== 'unrecognized_keys') return `${where}: ${issue.message}`;
   const keys = issue.keys.map((key) => `"${where ? `${where}.` : ''}${key}"`).join(', ');
   return `unknown key ${keys}. Keys are in lower case, and are listed in docs/settings.md`;

@@ -1,29 +1,32 @@
 import { randomUUID } from 'node:crypto';
 import type { Chat } from '../ports/chat.ts';
-import type { ChatContext } from '../ports/chat-context.ts';
 import type { Log } from '../ports/log.ts';
 import type { Model } from '../ports/model.ts';
 import type { Queue } from '../ports/queue.ts';
-import type { RunStore } from '../ports/run.ts';
+import type { Run, RunStore } from '../ports/run.ts';
+import type { Trigger } from '../ports/trigger.ts';
 import { FrontAgent, type FrontAgentParts } from './conversation/front-agent.ts';
-import { status } from './conversation/message.ts';
 import { Outbox } from './conversation/outbox.ts';
 import { builtInCoder } from './delegation/built-in-coder.ts';
 import { type DelegationParts, delegationSteps } from './delegation/steps.ts';
 import { curate } from './memory/curator.ts';
 import { type GateParts, MemoryGate } from './memory/gate.ts';
 import type { Policy } from './policy.ts';
+import type { Catalog } from './reading/catalog.ts';
+import { refusal } from './runs/access.ts';
 import { answerSteps } from './runs/answer-steps.ts';
+import { Controls } from './runs/controls.ts';
 import { RunEvents } from './runs/events.ts';
 import { Intake } from './runs/intake.ts';
+import { noticeSteps } from './runs/notice-steps.ts';
+import { ProgressBoard } from './runs/progress.ts';
 import { Runner } from './runs/runner.ts';
-import { showIn } from './runs/slots.ts';
 
 export interface TeammateParts
-  extends Pick<FrontAgentParts, 'catalog' | 'code' | 'forge' | 'redactor' | 'clock'>,
+  extends Pick<FrontAgentParts, 'context' | 'code' | 'forge' | 'redactor' | 'clock'>,
     Pick<DelegationParts, 'sandboxes' | 'staging' | 'publisher' | 'effects'> {
   chat: Chat;
-  context: ChatContext;
+  catalog: Catalog;
   models: Record<'front' | 'coder' | 'curator', Model>;
   runs: RunStore;
   queue: Queue;
@@ -41,23 +44,48 @@ const MEMORY_WATCH_MS = 10_000;
 
 /** Joins the parts of the core. It is given ports, and is the same behind Slack and a terminal. */
 export function assembleTeammate(parts: TeammateParts) {
-  const { chat, models, runs, queue, redactor, clock, log, policy, catalog, code, forge, sandboxes } = parts;
+  const {
+    chat,
+    models,
+    runs,
+    queue,
+    redactor,
+    clock,
+    log,
+    policy,
+    catalog,
+    context,
+    code,
+    forge,
+    sandboxes,
+    approvers,
+  } = parts;
   const { limits } = policy;
-  const outbox = new Outbox(chat, redactor);
+  const outbox = new Outbox(chat, redactor, log);
   const events = new RunEvents({ runs, redactor, clock, log });
 
   const announceSoon = () =>
     queue.add({ queue: 'announcements', key: randomUUID(), lane: 'memory', payload: 'memory' });
   const gate = new MemoryGate({ store: parts.notes, redactor, outbox, owner: chat.owner, announceSoon });
 
+  const runner = new Runner({ runs, queue, events });
+  const board = new ProgressBoard(outbox, log);
+  events.subscribe((run, event) => board.hear(run, event));
+
+  const catalogFor = ({ audience }: Trigger) => {
+    const allowed = policy.channels[audience.place]?.repos;
+    return allowed ? catalog.narrowedTo(allowed) : catalog;
+  };
   const front = new FrontAgent({
-    ...{ model: models.front, catalog, code, forge, redactor, clock, limits },
+    ...{ model: models.front, catalogFor, context, code, forge, redactor, clock, limits },
     recall: (run) => gate.recall(run.trigger.audience),
     checkSandbox: () => sandboxes.check(),
   });
+  const shared = { outbox, log, refusal: (run: Run) => refusal({ chat, runs, policy, approvers }, run) };
   const steps = {
+    ...noticeSteps({ ...shared, chat, catalogFor }),
     ...answerSteps({
-      ...{ front, chat, context: parts.context, outbox, clock, log },
+      ...{ ...shared, front, context, chat, board, runs, runner, clock },
       curate: (trigger, emit) => curate({ model: models.curator, gate, redactor, chat }, trigger, emit),
     }),
     ...delegationSteps({
@@ -69,24 +97,16 @@ export function assembleTeammate(parts: TeammateParts) {
         Object.entries(policy.repos).find(([name]) => name.trim().toLowerCase() === repo.toLowerCase())?.[1],
     }),
   };
-  const runner = new Runner({ runs, queue, events, steps });
-
-  events.subscribe((run, event) => {
-    if (event.type === 'step') {
-      showIn(outbox, run, 'receipt', status(`${event.text}…`)).catch((error) =>
-        log.warn('Progress was not shown', error),
-      );
-    }
-  });
+  const controls = new Controls({ runs, runner, events, chat, clock, log, approvers });
 
   let memoryWatch: NodeJS.Timeout | undefined;
   return {
-    inbox: new Intake({ runs, runner, events, outbox, chat, redactor, clock, log, approvers: parts.approvers }),
+    inbox: new Intake({ runs, runner, controls, events, chat, redactor, clock, log, policy }),
     events,
     announceMemory: () => gate.announce(),
 
     async start(): Promise<void> {
-      runner.start({
+      runner.start(steps, {
         answers: parts.concurrency,
         notices: NOTICE_SLOTS,
         changes: limits.changes,

@@ -10,6 +10,8 @@ export interface GitOptions {
   authorization?: string;
   /** For a person's own folder, where their `safe.directory` choices must hold. */
   userConfig?: boolean;
+  /** For `git grep`: exit code 1 only means no match, and a file that it could not read is only a complaint. */
+  judgeByComplaint?: boolean;
 }
 
 export const IDENTITY = { 'user.name': 'Beavers', 'user.email': 'beavers@localhost' };
@@ -17,6 +19,9 @@ export const IDENTITY = { 'user.name': 'Beavers', 'user.email': 'beavers@localho
 const PASSED_ON =
   /^(PATH|HOME|TMPDIR|XDG_CONFIG_HOME|(https?|all|no)_proxy|GIT_SSL_CA(INFO|PATH)|SSL_CERT_(FILE|DIR))$/i;
 const inherited = Object.fromEntries(Object.entries(process.env).filter(([name]) => PASSED_ON.test(name)));
+
+const PARTIAL =
+  '\nThe repository lacks these files, as a partial clone does. Read its newest commit, or use a full clone.';
 
 const CONFIG = {
   ...IDENTITY,
@@ -28,14 +33,8 @@ const CONFIG = {
   'http.lowSpeedTime': '60',
 };
 
-export class GitError extends Error {
-  readonly exitCode: number | null;
-
-  constructor(message: string, exitCode: number | null) {
-    super(message);
-    this.exitCode = exitCode;
-  }
-}
+/** Git ran, and refused. */
+export class GitError extends Error {}
 
 export function spawnGit(args: string[], options: GitOptions): ChildProcessWithoutNullStreams {
   const header = options.authorization ? { 'http.extraHeader': `Authorization: ${options.authorization}` } : {};
@@ -76,8 +75,13 @@ async function* output(args: string[], options: GitOptions): AsyncGenerator<stri
     if (ending instanceof Error) {
       throw ending.code === 'ENOENT' ? new Error(`Cannot run git in ${options.cwd}. Is git installed?`) : ending;
     }
-    if (ending === null) throw new GitError(`git ${args[0]} took too long and was stopped.`, null);
-    if (ending !== 0) throw new GitError((await complaint).trim().slice(-1000) || `git ${args[0]} failed.`, ending);
+    if (ending === null) throw new Error(`git ${args[0]} took too long and was stopped.`);
+    const said = (await complaint).trim().slice(-1000);
+    if (options.judgeByComplaint ? /^(error|fatal):/m.test(said) : ending !== 0) {
+      throw new GitError(
+        `${said || `git ${args[0]} failed.`}${/unable to read|cannot read blob/i.test(said) ? PARTIAL : ''}`,
+      );
+    }
   } finally {
     child.kill();
   }

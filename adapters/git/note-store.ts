@@ -15,6 +15,7 @@ export interface NoteStoreSettings {
   surfaces: [own: string, ...others: string[]];
 }
 
+const DIFF = ['--no-ext-diff', '--no-color', '-U1'];
 const START = 'refs/announced/start';
 
 export async function openNoteStore({ folder, starter, locks, surfaces }: NoteStoreSettings): Promise<NoteStore> {
@@ -67,11 +68,18 @@ export async function openNoteStore({ folder, starter, locks, surfaces }: NoteSt
 
     async unannounced() {
       const shown = [START, ...surfaces.map((surface) => `refs/announced/${surface}`)];
+      const mark = `refs/announced/${surfaces[0]}`;
+      const dropped = (await git(['rev-list', '-1', '--ignore-missing', mark, '--not', 'HEAD'], { cwd })).trim();
+      if (dropped) {
+        const head = (await git(['rev-parse', 'HEAD'], { cwd })).trim();
+        const diff = (await git(['diff', ...DIFF, dropped, head], { cwd })).trim();
+        return [{ id: `${dropped}..${head}`, commit: head, subject: 'History was rewritten with git', body: '', diff }];
+      }
       const listing = ['rev-list', '--reverse', '--ignore-missing', 'HEAD', '--not', ...shown];
       return Array.fromAsync(gitLines(listing, { cwd }), async (id) => {
-        const show = ['show', '--no-ext-diff', '--no-color', '-U1', '--format=%s%x00%b%x00', id];
+        const show = ['show', ...DIFF, '--format=%s%x00%b%x00', id];
         const [subject = '', body = '', diff = ''] = (await git(show, { cwd })).split('\0');
-        return { commit: id, subject, body: body.trim(), diff: diff.trim() };
+        return { id, commit: id, subject, body: body.trim(), diff: diff.trim() };
       });
     },
 

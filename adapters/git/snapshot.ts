@@ -1,5 +1,5 @@
 import type { BlamedLine, CommitSummary, Snapshot } from '../../ports/code-reader.ts';
-import { GitError, git, gitLines } from './git.ts';
+import { git, gitLines } from './git.ts';
 import type { ObjectReader } from './object-reader.ts';
 
 export interface Fetched {
@@ -9,7 +9,6 @@ export interface Fetched {
 }
 
 const EMPTY_TREE = '4b825dc642cb6eb9a060e54bf8d69288fbee4904';
-const NO_MATCHES = 1;
 
 // Git's plain wildcards cross folders, as `*.ts` should; only its glob mode lets `**/` match no folder at all.
 const pathspec = (path?: string) => (path ? ['--', `${path.includes('**') ? ':(glob)' : ':(top)'}${path}`] : ['--']);
@@ -58,18 +57,13 @@ export function snapshotOf(cwd: string, objects: ObjectReader, { refs, defaultBr
     },
 
     async *search(commit, { query, regex, ignoreCase, path }, signal) {
-      const flags = ['-z', '-n', '-I', regex ? '-P' : '-F', ...(ignoreCase ? ['-i'] : [])];
-      try {
-        for await (const found of gitLines(['grep', ...flags, '-e', query, commit, ...pathspec(path)], {
-          cwd,
-          signal,
-        })) {
-          const [file = '', line, text] = found.split('\0');
-          if (text === undefined || !file.startsWith(commit)) continue;
-          yield { path: file.slice(commit.length + 1), line: Number(line), text };
-        }
-      } catch (error) {
-        if (!(error instanceof GitError && error.exitCode === NO_MATCHES)) throw error;
+      const flags = ['-z', '-n', '--column', '-I', regex ? '-P' : '-F', ...(ignoreCase ? ['-i'] : [])];
+      const options = { cwd, signal, judgeByComplaint: true };
+      for await (const found of gitLines(['grep', ...flags, '-e', query, commit, ...pathspec(path)], options)) {
+        const [file = '', line, byte, text] = found.split('\0');
+        if (text === undefined || !file.startsWith(commit)) continue;
+        const column = Buffer.from(text).toString('utf8', 0, Number(byte) - 1).length;
+        yield { path: file.slice(commit.length + 1), line: Number(line), column, text };
       }
     },
 

@@ -38,7 +38,9 @@ export function gitStaging(root: string, mirrors: string): Staging {
       const inFolder = { cwd: folder, timeoutMs: CHECKOUT_TIMEOUT_MS };
       await git(['init', '--quiet', '--template=', `--initial-branch=${branch}`], inFolder);
       const fetch = ['fetch', '--quiet', '--keep', '--no-write-fetch-head', '--no-auto-gc', '--update-shallow'];
-      await git([...fetch, `--depth=${CHECKOUT_DEPTH}`, join(root, stage), commit], inFolder);
+      const fetchLast = (depth: number) => git([...fetch, `--depth=${depth}`, join(root, stage), commit], inFolder);
+      // A partial clone has the files of its newest commit only.
+      await fetchLast(CHECKOUT_DEPTH).catch(() => fetchLast(1));
       await git(['-c', 'checkout.workers=0', 'reset', '--quiet', '--hard', commit], inFolder);
       for (const setting of Object.entries(IDENTITY)) await git(['config', ...setting], inFolder);
       await mkdir(join(folder, '.git/info'), { recursive: true });
@@ -67,13 +69,18 @@ export function gitStaging(root: string, mirrors: string): Staging {
       return commits;
     },
 
-    async addedText(stage, commit) {
-      const added = [await git(['cat-file', 'commit', commit], at(stage))];
+    async textOf(stage, commit) {
+      let current = { place: 'its message', added: await git(['cat-file', 'commit', commit], at(stage)), removed: '' };
+      const all = [current];
       for await (const line of gitLines(['diff-tree', '-p', '-M', '-U0', '--text', commit], at(stage))) {
-        if (line.startsWith('+')) added.push(line.slice(1));
-        else if (line.startsWith('diff --git')) added.push(line);
+        if (line.startsWith('diff --git')) {
+          current = { place: line.slice(line.lastIndexOf(' b/') + 3), added: `${line}\n`, removed: '' };
+          all.push(current);
+        }
+        if (line.startsWith('+')) current.added += `${line.slice(1)}\n`;
+        if (line.startsWith('-')) current.removed += `${line.slice(1)}\n`;
       }
-      return added.join('\n');
+      return all;
     },
 
     async changedFiles(stage, base, head) {

@@ -5,16 +5,18 @@ import { getRequestListener } from '@hono/node-server';
 import { Hono } from 'hono';
 
 export interface Health {
-  socket: 'connected' | 'disconnected';
+  connected: boolean;
+  lastGap?: { from: number; to?: number };
   queued: number;
 }
 
 /** On loopback only. It needs no login, so it says nothing about what anyone asked. */
 export async function serveHealth(port: number, read: () => Promise<Health>): Promise<{ url: string; close(): void }> {
   const app = new Hono().get('/healthz', async (context) => {
-    const health = await read();
-    const ok = health.socket === 'connected';
-    return context.json({ status: ok ? 'ok' : 'unavailable', ...health }, ok ? 200 : 503);
+    const { connected, lastGap, queued } = await read();
+    const gap = lastGap && { from: new Date(lastGap.from), to: lastGap.to ? new Date(lastGap.to) : null };
+    const [status, socket] = connected ? ['ok', 'connected'] : ['unavailable', 'disconnected'];
+    return context.json({ status, socket, lastGap: gap ?? null, queued }, connected ? 200 : 503);
   });
   const server = createServer(getRequestListener(app.fetch, { overrideGlobalObjects: false })).listen(
     port,

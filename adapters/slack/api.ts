@@ -9,13 +9,26 @@ export interface SlackSettings {
   owner: string;
 }
 
-/** Runs one Web API call, waiting out any rate limit. */
-export type Api = <T>(call: (client: WebClient) => Promise<T>) => Promise<T>;
+export interface Patience {
+  wait: boolean;
+}
+
+/** Runs one Web API call. Unless told not to, it waits out any rate limit. */
+export type Api = <T>(call: (client: WebClient) => Promise<T>, patience?: Patience) => Promise<T>;
+
+export const retryAfterMs = (error: unknown): number | undefined =>
+  error instanceof WebAPIRateLimitedError ? error.retryAfter * 1000 : undefined;
 
 export const TIMEOUT_MS = 15_000;
 
 export const errorCode = (error: unknown): string | undefined =>
   error instanceof WebAPIPlatformError ? error.data.error : undefined;
+
+// Slack's own trouble, and what an operator can mend. Any other refusal would only be repeated.
+const PASSING =
+  /^(internal_error|fatal_error|service_unavailable|request_timeout|rate_?limited|missing_scope|account_inactive)$|auth|token/;
+
+export const isPermanent = (error: unknown): boolean => !PASSING.test(errorCode(error) ?? 'internal_error');
 
 export function sdkLogger(log: Log): Logger {
   const quiet = () => {};
@@ -40,13 +53,14 @@ export function connectApi({ botToken, apiUrl }: SlackSettings, log: Log): Api {
     retryConfig: { retries: 0 },
     rejectRateLimitedCalls: true,
   });
-  return async (call) => {
+  return async (call, { wait } = { wait: true }) => {
     for (;;) {
       try {
         return await call(client);
       } catch (error) {
-        if (!(error instanceof WebAPIRateLimitedError)) throw error;
-        await setTimeout(error.retryAfter * 1000);
+        const pause = retryAfterMs(error);
+        if (!wait || pause === undefined) throw error;
+        await setTimeout(pause);
       }
     }
   };

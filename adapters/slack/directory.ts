@@ -11,7 +11,7 @@ export function slackDirectory(
   api: Api,
   self: Identity,
   people: People,
-): Pick<Chat, 'refusal' | 'isPublic' | 'credit'> {
+): Pick<Chat, 'standing' | 'withNames' | 'isPublic' | 'credit'> {
   const openChannels = new LRUCache<string, boolean>({
     max: 5000,
     ttl: CHANNEL_TTL_MS,
@@ -23,13 +23,10 @@ export function slackDirectory(
   });
 
   return {
-    async refusal({ actor, audience }) {
-      if (audience.external) return 'This conversation is shared with another organisation, so I do not answer in it.';
-      const { standing } = await people.get(actor);
-      return standing === 'member' ? undefined : 'I answer full members of this workspace only.';
-    },
+    withNames: people.withNames,
+    standing: async (person) => (await people.get(person)).standing,
 
-    isPublic: async ({ place }) => !place.startsWith('D') && (await openChannels.forceFetch(place).catch(() => false)),
+    isPublic: async ({ place, direct }) => !direct && (await openChannels.forceFetch(place).catch(() => false)),
 
     async credit({ actor, destination: { channel, thread = '' } }) {
       const url = `${self.url ?? 'https://slack.com/'}archives/${channel}/p${thread.replace('.', '')}`;

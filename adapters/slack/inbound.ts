@@ -3,11 +3,10 @@ import type { Identity } from './identity.ts';
 import { plainWords } from './words.ts';
 
 export interface InboundMessage {
-  type: string;
   subtype?: string;
   channel: string;
-  channel_type?: string;
   user?: string;
+  user_team?: string;
   bot_id?: string;
   text?: string;
   ts: string;
@@ -17,28 +16,63 @@ export interface InboundMessage {
   blocks?: { type?: string }[];
 }
 
-const FROM_A_PERSON = [undefined, 'file_share', 'thread_broadcast'];
+const SPOKEN = [undefined, 'file_share', 'thread_broadcast', 'bot_message'];
+const ANY_MENTION = /<(@[UW]|!(channel|here|everyone|subteam))/;
 
-/** The request in an event, if a person addressed one to the bot. */
-export function triggerOf(event: InboundMessage, self: Identity, external: boolean): Trigger | undefined {
-  const { channel, user, ts, text = '' } = event;
-  if (!user || event.bot_id || user === self.userId || !FROM_A_PERSON.includes(event.subtype)) return undefined;
-  const direct = event.channel_type === 'im' || channel.startsWith('D');
-  if (event.type !== 'app_mention' && !direct) return undefined;
-  const thread = event.thread_ts ?? ts;
+/** Not the event's id: twins, retries and edits of one message each have their own. */
+export const keyOf = (channel: string, ts: string): string => `${channel}:${ts}`;
+
+export const mentionsUs = ({ text = '' }: { text?: string }, self: Identity): boolean =>
+  new RegExp(`<@${self.userId}[|>]`).test(text);
+
+const isOurs = ({ user, bot_id }: { user?: string; bot_id?: string }, self: Identity) =>
+  user === self.userId || bot_id === self.botId;
+
+/** The message as a request, if someone other than Beavers said it. Whether it was meant as one is decided elsewhere. */
+export function triggerOf(message: InboundMessage, self: Identity, external: boolean): Trigger | undefined {
+  const { channel, ts, text = '', thread_ts: thread = ts } = message;
+  const actor = message.user ?? message.bot_id;
+  if (!actor || isOurs(message, self) || !SPOKEN.includes(message.subtype)) return undefined;
+  const automated = message.bot_id !== undefined;
+  const direct = channel.startsWith('D');
   return {
     origin: 'slack',
-    // Not the event's id: twins, retries and edits of one message each have their own.
-    key: `${channel}:${ts}`,
+    key: keyOf(channel, ts),
     messageId: ts,
-    actor: user,
-    authority: 'propose',
-    audience: { place: channel, external },
-    destination: { channel, thread },
+    actor,
+    automated,
+    authority: automated ? 'read' : 'propose',
+    audience: { place: channel, external, direct },
+    destination: {
+      channel,
+      thread,
+      recipient: automated ? undefined : { id: actor, team: message.user_team ?? self.teamId },
+    },
     rich: Boolean(
-      event.files?.length || event.attachments?.length || event.blocks?.some(({ type }) => type !== 'rich_text'),
+      message.files?.length || message.attachments?.length || message.blocks?.some(({ type }) => type !== 'rich_text'),
     ),
-    lane: direct && !event.thread_ts ? channel : `${channel}:${thread}`,
+    lane: direct && thread === ts ? channel : keyOf(channel, thread),
     text: plainWords(text.replace(new RegExp(`^\\s*<@${self.userId}(\\|[^>]*)?>[\\s,:]*`), '')).trim(),
   };
+}
+
+type Said = Pick<Partial<InboundMessage>, 'user' | 'bot_id' | 'text' | 'ts'>;
+
+/**
+ * Whether a reply with no mention carries on its author's exchange with Beavers. It does not if it names anyone else,
+ * or if, since that exchange, its author has named someone or another person has spoken: then they are talking.
+ */
+export async function isFollowUp(
+  message: InboundMessage,
+  self: Identity,
+  readThread: () => Promise<Said[]>,
+): Promise<boolean> {
+  if (ANY_MENTION.test(message.text ?? '')) return false;
+  for (const earlier of (await readThread()).filter(({ ts }) => Number(ts) < Number(message.ts)).reverse()) {
+    if (isOurs(earlier, self)) return true;
+    if (earlier.bot_id) continue;
+    if (earlier.user !== message.user) return false;
+    if (ANY_MENTION.test(earlier.text ?? '')) return mentionsUs(earlier, self);
+  }
+  return false;
 }

@@ -1,4 +1,4 @@
-import { App, type BlockButtonAction } from '@slack/bolt';
+import { App } from '@slack/bolt';
 import type { Chat } from '../../ports/chat.ts';
 import type { ChatContext } from '../../ports/chat-context.ts';
 import type { Effects } from '../../ports/effects.ts';
@@ -8,7 +8,7 @@ import { connectApi, type SlackSettings, sdkLogger } from './api.ts';
 import { slackContext } from './context.ts';
 import { slackDirectory } from './directory.ts';
 import { identify } from './identity.ts';
-import { type InboundMessage, triggerOf } from './inbound.ts';
+import { listen } from './listening.ts';
 import { slackPeople } from './people.ts';
 import { slackPosting } from './posting.ts';
 import { StoreFirstReceiver } from './receiver.ts';
@@ -18,7 +18,7 @@ export interface Slack {
   context: ChatContext;
   /** Opens the socket. */
   listen(inbox: Inbox): Promise<void>;
-  connected(): boolean;
+  socket(): { connected: boolean; lastGap?: { from: number; to?: number } };
   stop(): Promise<void>;
 }
 
@@ -39,7 +39,7 @@ export async function connectSlack(
       ...slackDirectory(api, self, people),
     },
     context: slackContext({ api, self, people, settings, cacheFolder: parts.cacheFolder }),
-    connected: () => receiver.connected,
+    socket: () => ({ connected: receiver.connected, lastGap: receiver.lastGap }),
     stop: () => receiver.stop(),
 
     async listen(inbox) {
@@ -52,14 +52,10 @@ export async function connectSlack(
       // Rethrown, so that the receiver withholds its acknowledgement.
       app.error((error) => Promise.reject(error));
 
-      app.event(/^(app_mention|message)$/, async ({ event, body }) => {
-        const trigger = triggerOf(event as InboundMessage, self, body.is_ext_shared_channel === true);
-        if (trigger) await inbox.accept(trigger);
-      });
-      app.action<BlockButtonAction>(/./, async ({ action, body }) => {
-        const destination = { channel: body.channel?.id ?? body.container.channel_id, thread: body.message?.thread_ts };
-        await inbox.press({ action: action.action_id, value: action.value ?? '', actor: body.user.id, destination });
-      });
+      const catchUp = listen(app, { api, self, inbox, log });
+      receiver.onConnected(() =>
+        catchUp().catch((error) => log.warn('Missed messages could not be looked for', error)),
+      );
       await app.start();
     },
   };

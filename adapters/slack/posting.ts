@@ -1,55 +1,59 @@
 import type { Chat } from '../../ports/chat.ts';
 import type { Effects } from '../../ports/effects.ts';
 import type { Destination } from '../../ports/trigger.ts';
-import { type Api, errorCode } from './api.ts';
-import { readMessages } from './history.ts';
+import { type Api, errorCode, isPermanent } from './api.ts';
 import type { Identity } from './identity.ts';
+import { inOrderByKey } from './in-order.ts';
 import { escapeText } from './mrkdwn.ts';
-import { type Part, render, TRANSIENT } from './render.ts';
+import { slackPlaceholders } from './placeholders.ts';
+import { slackPlacing } from './placing.ts';
+import { type Part, render } from './render.ts';
 
-export function slackPosting(api: Api, self: Identity, effects: Effects): Pick<Chat, 'show' | 'whisper'> {
-  async function post({ channel, thread }: Destination, { text, blocks }: Part): Promise<string> {
-    const quiet = { parse: 'none', unfurl_links: false, unfurl_media: false } as const;
-    const posted = await api((client) =>
-      client.chat.postMessage({ channel, thread_ts: thread, text, blocks, ...quiet }),
-    );
-    return `${posted.channel ?? channel} ${posted.ts}`;
-  }
+const WAITING = 'hourglass_flowing_sand';
+const UNEDITABLE = ['message_not_found', 'cant_update_message', 'edit_window_closed'];
+const ALREADY_SO = ['already_reacted', 'no_reaction', 'message_not_found'];
 
-  async function find(to: Destination, { marker }: Part): Promise<string | undefined> {
-    const isPerson = /^[UW]/.test(to.channel);
-    const dm = isPerson ? await api((client) => client.conversations.open({ users: to.channel })) : undefined;
-    const channel = dm?.channel?.id ?? to.channel;
-    const found = (await readMessages(api, { ...to, channel })).find(
-      ({ user, bot_id, blocks }) =>
-        (user === self.userId || bot_id === self.botId) && blocks?.[0]?.block_id?.replace(TRANSIENT, '') === marker,
-    );
-    return found && `${channel} ${found.ts}`;
-  }
+export function slackPosting(
+  api: Api,
+  self: Identity,
+  effects: Effects,
+): Pick<Chat, 'show' | 'progress' | 'markWaiting' | 'whisper'> {
+  const placing = slackPlacing(api, self, effects);
+  const placeholders = slackPlaceholders(api, placing);
+  const inOrder = inOrderByKey();
 
   async function showPart(to: Destination, part: Part): Promise<void> {
-    const key = `slack:${part.marker}`;
-    const { result, performed } = await effects.once({
-      key,
-      perform: () => post(to, part),
-      lookUp: () => find(to, part),
-    });
-    if (performed) return;
-    const [channel = '', ts = ''] = result.split(' ');
-    try {
-      await api((client) => client.chat.update({ channel, ts, text: part.text, blocks: part.blocks, parse: 'none' }));
-    } catch (error) {
-      if (errorCode(error) !== 'message_not_found') throw error;
-      // Someone deleted the placeholder. The answer is still owed.
-      await effects.forget(key);
+    const { place, created } = await placing.once(to, part.marker, () => placing.post(to, part));
+    if (created) return;
+    await placing.edit(place, part).catch(async (error) => {
+      if (!UNEDITABLE.includes(errorCode(error) ?? '')) throw error;
+      // The placeholder was deleted, or is locked. The answer is still owed.
+      await placing.forget(part.marker);
       await showPart(to, part);
-    }
+    });
   }
 
   return {
+    progress: placeholders.show,
+
     async show(to, key, message) {
-      for (const part of render(key, message)) await showPart(to, part);
+      await placeholders.close(key);
+      for (const part of render(key, message)) {
+        await showPart(to, part).catch((error) =>
+          Promise.reject(Object.assign(error, { permanent: isPermanent(error) })),
+        );
+      }
     },
+
+    async markWaiting({ key, destination, messageId }, waiting) {
+      const reaction = { channel: destination.channel, timestamp: messageId, name: WAITING };
+      const send = () => api(({ reactions }) => (waiting ? reactions.add(reaction) : reactions.remove(reaction)));
+      // In order, or a removal could overtake the mark that it is meant for.
+      await inOrder(key, send).catch((error) => {
+        if (!ALREADY_SO.includes(errorCode(error) ?? '')) throw error;
+      });
+    },
+
     async whisper({ channel, thread }, user, text) {
       await api((client) => client.chat.postEphemeral({ channel, thread_ts: thread, user, text: escapeText(text) }));
     },

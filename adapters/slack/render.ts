@@ -17,6 +17,8 @@ export const TRANSIENT = ':transient';
 export const isTransient = ({ blocks }: { blocks?: unknown }): boolean =>
   JSON.stringify(blocks ?? []).includes(`${TRANSIENT}"`);
 
+export const markerOf = (key: string, part: number): string => `${key}:${part}`;
+
 const plain = (text: string) => ({ type: 'plain_text', text }) as const;
 
 // Verbatim, or Slack would make links of addresses and pages of names.
@@ -26,7 +28,7 @@ const section = (text: string): KnownBlock => ({
   text: { type: 'mrkdwn', text, verbatim: true },
 });
 
-const actions = (buttons: Button[]): KnownBlock => ({
+export const actions = (buttons: Button[]): KnownBlock => ({
   type: 'actions',
   elements: buttons.map(({ label, action, value, style }) => ({
     type: 'button',
@@ -52,13 +54,13 @@ function groupIntoMessages(pieces: string[]): string[][] {
 }
 
 /** The title goes on the first part, and the buttons and footer on the last. */
-export function render(key: string, { title, blocks, buttons, footer, transient }: Message): Part[] {
+export function render(key: string, { title, blocks, buttons, footer }: Message): Part[] {
   const groups = groupIntoMessages(blocks.flatMap(mrkdwnPieces));
   return groups.map((pieces, index) => {
     const heading = index === 0 && title ? [title] : [];
     const isLast = index === groups.length - 1;
     const closing = isLast && footer ? [footer] : [];
-    const marker = `${key}:${index}`;
+    const marker = markerOf(key, index);
     const all: KnownBlock[] = [
       ...heading.map((text) => ({ type: 'header', text: plain(text) }) as const),
       ...pack(pieces, '\n\n', SECTION_CHARACTERS).map(section),
@@ -68,9 +70,7 @@ export function render(key: string, { title, blocks, buttons, footer, transient 
     return {
       marker,
       text: [...heading.map(escapeText), ...pieces, ...closing.map(escapeText)].join('\n\n'),
-      blocks: all.map((block, at) =>
-        at === 0 ? { ...block, block_id: marker + (transient ? TRANSIENT : '') } : block,
-      ),
+      blocks: all.map((block, at) => (at === 0 ? { ...block, block_id: marker } : block)),
     };
   });
 }

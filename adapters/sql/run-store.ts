@@ -1,20 +1,31 @@
 import { sql } from 'kysely';
 import type { Run, RunStore } from '../../ports/run.ts';
+import type { Trigger } from '../../ports/trigger.ts';
 import type { Database } from './schema.ts';
 
+// A literal, since a partial index is not used for a parameter.
+const UNFINISHED = sql<boolean>`state_name != 'done'`;
+const threadOf = ({ destination, lane }: Trigger) => `${destination.channel} ${destination.thread ?? lane}`;
+
 export function sqlRunStore(db: Database): RunStore {
-  const runs = db.selectFrom('runs').select(['id', 'trigger', 'state', 'version', 'created_at']);
+  const runs = db.selectFrom('runs').select(['id', 'trigger', 'state', 'version', 'created_at', 'admitted']);
+  const admitted = db.selectFrom('runs').where('admitted', '=', 1);
+  const count = db.fn.countAll<number>().as('count');
   const toRun = (row: Awaited<ReturnType<typeof runs.executeTakeFirstOrThrow>>): Run => ({
     id: row.id,
     trigger: JSON.parse(row.trigger),
     state: JSON.parse(row.state),
     version: row.version,
     createdAt: row.created_at,
+    admitted: row.admitted === 1,
   });
+
+  const oldestFirst = (rows: Parameters<typeof toRun>[0][]) =>
+    rows.map(toRun).sort((a, b) => a.createdAt - b.createdAt);
 
   return {
     async create(run) {
-      const { origin, key } = run.trigger;
+      const { origin, key, actor, lane } = run.trigger;
       const inserted = await db
         .insertInto('runs')
         .values({
@@ -22,6 +33,10 @@ export function sqlRunStore(db: Database): RunStore {
           origin,
           dedupe_key: key,
           trigger: JSON.stringify(run.trigger),
+          actor,
+          lane,
+          thread: threadOf(run.trigger),
+          admitted: Number(run.admitted),
           state_name: run.state.is,
           state: JSON.stringify(run.state),
           version: run.version,
@@ -29,8 +44,12 @@ export function sqlRunStore(db: Database): RunStore {
         })
         .onConflict((conflict) => conflict.columns(['origin', 'dedupe_key']).doNothing())
         .executeTakeFirst();
-      if (inserted.numInsertedOrUpdatedRows) return run;
-      return toRun(await runs.where('origin', '=', origin).where('dedupe_key', '=', key).executeTakeFirstOrThrow());
+      return Boolean(inserted.numInsertedOrUpdatedRows);
+    },
+
+    async find({ origin, key }) {
+      const row = await runs.where('origin', '=', origin).where('dedupe_key', '=', key).executeTakeFirst();
+      return row && toRun(row);
     },
 
     async get(id) {
@@ -50,9 +69,54 @@ export function sqlRunStore(db: Database): RunStore {
     },
 
     async unfinished(origin) {
-      // A literal, since a partial index is not used for a parameter.
-      const open = runs.where('origin', '=', origin).where('state_name', '!=', sql.lit('done'));
-      return (await open.orderBy('created_at').execute()).map(toRun);
+      return oldestFirst(await runs.where('origin', '=', origin).where(UNFINISHED).execute());
+    },
+
+    async unfinishedBeside(trigger) {
+      const open = runs.where(UNFINISHED);
+      return oldestFirst(
+        await open
+          .where('thread', '=', threadOf(trigger))
+          .union(open.where('lane', '=', trigger.lane))
+          .execute(),
+      );
+    },
+
+    async markRefused(id) {
+      await db.updateTable('runs').set({ admitted: 0 }).where('id', '=', id).execute();
+    },
+
+    async hasAsked(trigger) {
+      const here = admitted.select('actor').where('thread', '=', threadOf(trigger));
+      return (await here.execute()).some(({ actor }) => actor === trigger.actor);
+    },
+
+    async countAdmitted(actor, since) {
+      return (
+        await admitted
+          .select(count)
+          .where('actor', '=', actor)
+          .where('created_at', '>', since)
+          .executeTakeFirstOrThrow()
+      ).count;
+    },
+
+    async countWaiting(origin) {
+      const waiting = db
+        .selectFrom('runs')
+        .where(UNFINISHED)
+        .where('origin', '=', origin)
+        .where('state_name', 'in', ['accepted', 'steering']);
+      return (await waiting.select(count).executeTakeFirstOrThrow()).count;
+    },
+
+    async recent(origin, since, limit) {
+      const newest = admitted
+        .select(['origin', 'trigger'])
+        .where('created_at', '>', since)
+        .orderBy('created_at', 'desc')
+        .limit(limit);
+      return (await newest.execute()).flatMap((row) => (row.origin === origin ? [JSON.parse(row.trigger)] : []));
     },
 
     async record(events) {

@@ -6,6 +6,10 @@ interface Tables {
     origin: string;
     dedupe_key: string;
     trigger: string;
+    actor: string;
+    thread: string;
+    lane: string;
+    admitted: number;
     state_name: string;
     state: string;
     version: number;
@@ -31,9 +35,14 @@ export type Database = Kysely<Tables>;
 export const MIGRATIONS: readonly string[] = [
   `create table runs (
      id text primary key, origin text not null, dedupe_key text not null, "trigger" text not null,
+     actor text not null, thread text not null, lane text not null, admitted integer not null,
      state_name text not null, state text not null, version integer not null, created_at integer not null,
      unique (origin, dedupe_key));
-   create index runs_unfinished on runs (origin, created_at) where state_name != 'done';
+   create index runs_unfinished on runs (origin, state_name) where state_name != 'done';
+   create index runs_unfinished_by_lane on runs (lane) where state_name != 'done';
+   create index runs_by_thread on runs (thread);
+   create index runs_by_actor on runs (actor, created_at);
+   create index runs_by_time on runs (created_at);
    create table events (id integer primary key, run_id text not null, at integer not null, event text not null);
    create index events_by_run on events (run_id);
    create table jobs (

@@ -30,12 +30,13 @@ export function openTerminal(asText: (message: Message) => string): Terminal {
     user: USER,
     trigger(text) {
       const key = randomUUID();
-      const audience = { place: 'terminal', external: false };
+      const audience = { place: 'terminal', external: false, direct: true };
       return {
         origin: 'terminal',
         key,
         messageId: key,
         actor: USER,
+        automated: false,
         authority: 'propose',
         audience,
         destination: HERE,
@@ -54,7 +55,7 @@ export function openTerminal(asText: (message: Message) => string): Terminal {
     context: {
       async conversation({ text }) {
         const earlier = [...history];
-        history.push({ speaker: 'the owner', text });
+        history.push({ speaker: 'the owner', text, typed: text });
         return { requester: 'the owner', request: text, earlier };
       },
     },
@@ -62,8 +63,8 @@ export function openTerminal(asText: (message: Message) => string): Terminal {
     chat: {
       owner: OWNER,
       async show(to, key, message) {
-        // A terminal cannot edit, so each message appears once, in its first lasting form.
-        if (message.transient || printed.has(key)) return;
+        // A terminal cannot edit, so each message appears once, in its first form.
+        if (printed.has(key)) return;
         printed.add(key);
         buttons = message.buttons ?? buttons;
         if (to.channel === HERE.channel) history.push({ speaker: 'you', text: asText(message) });
@@ -72,7 +73,11 @@ export function openTerminal(asText: (message: Message) => string): Terminal {
       async whisper(_to, _person, text) {
         process.stderr.write(`${text}\n`);
       },
-      refusal: async () => undefined,
+      // The commands print each step from the run's events, and take one request at a time.
+      progress: async () => {},
+      markWaiting: async () => {},
+      withNames: async (text) => text,
+      standing: async () => 'member',
       isPublic: async () => true,
       credit: async () => ({ name: 'the owner' }),
     },

@@ -3,6 +3,7 @@ import type { ModelMessage, ToolResultPart } from 'ai';
 import type { Model } from '../../ports/model.ts';
 import type { Emit, Usage } from '../../ports/run.ts';
 import type { Redactor } from '../secrets/redactor.ts';
+import { hasImages, withoutImages } from './images.ts';
 import { callTool, type Tool } from './tool.ts';
 import { type Turn, takeTurn } from './turn.ts';
 import { addUsage, NO_USAGE } from './usage.ts';
@@ -20,6 +21,12 @@ export interface LoopRequest {
   wrapUp?: string;
   /** Checked after each turn's tool calls. */
   shouldPause?(): boolean;
+  /** Ends the loop at once. */
+  signal?: AbortSignal;
+  /** Hears all that the model has written so far. */
+  onDraft?(text: string): void;
+  /** What a person has added meanwhile. Asked before each turn, and again before an answer is taken as final. */
+  steer?(): Promise<string[]>;
 }
 
 export type Ending =
@@ -39,40 +46,59 @@ const wrapUpMs = (maxMs: number) => Math.min(maxMs / 5, 60_000);
 
 /** The one loop behind the front agent, the coder and the curator. It reports failure, and never throws it. */
 export async function runLoop(request: LoopRequest): Promise<LoopResult> {
-  const { maxTurns, maxMs, wrapUp } = request;
+  const { maxMs, wrapUp } = request;
   const transcript = new Transcript(request);
-  const deadline = (ms: number) => AbortSignal.timeout(Math.max(Math.round(ms), 0));
+  const stops = request.signal ? [request.signal] : [];
+  const timers: NodeJS.Timeout[] = [];
+  const deadline = (ms: number) => {
+    const clock = new AbortController();
+    timers.push(setTimeout(() => clock.abort(), ms));
+    return AbortSignal.any([clock.signal, ...stops]);
+  };
   const end = deadline(maxMs);
   const working = wrapUp ? deadline(maxMs - wrapUpMs(maxMs)) : end;
   setMaxListeners(0, working);
-  let ending: Ending = { is: 'out of turns' };
-
   try {
-    for (let turns = wrapUp ? maxTurns - 1 : maxTurns; turns > 0; turns--) {
-      const turn = await transcript.turn(working, true);
-      if (turn.calls.length === 0) return transcript.result({ is: turn.cutShort ? 'cut short' : 'answered' });
-      await transcript.answerCalls(turn, working);
-      if (request.shouldPause?.()) return transcript.result({ is: 'paused' });
-      working.throwIfAborted();
+    const ending = await work(request, transcript, working);
+    if (wrapUp && (ending.is === 'out of turns' || ending.is === 'out of time') && !end.aborted) {
+      transcript.messages.push({ role: 'user', content: wrapUp });
+      // If this fails too, the caller still has the limit to report, and what was read.
+      await transcript.turn(end, false).catch(() => {});
     }
-  } catch (error) {
-    if (!working.aborted) return transcript.result({ is: 'failed', problem: request.model.explain(error).message });
-    ending = { is: 'out of time' };
+    return transcript.result(ending);
+  } finally {
+    timers.forEach(clearTimeout);
   }
+}
 
-  if (wrapUp) {
-    transcript.messages.push({ role: 'user', content: wrapUp });
-    // If this fails too, the caller still has the limit to report, and what was read.
-    await transcript.turn(end, false).catch(() => {});
+async function work(
+  { maxTurns, wrapUp, model, shouldPause }: LoopRequest,
+  transcript: Transcript,
+  signal: AbortSignal,
+): Promise<Ending> {
+  try {
+    await transcript.listen();
+    for (let turns = wrapUp ? maxTurns - 1 : maxTurns; turns > 0; turns--) {
+      const turn = await transcript.turn(signal, true);
+      if (turn.calls.length > 0) await transcript.answerCalls(turn, signal);
+      if (shouldPause?.()) return { is: 'paused' };
+      // With no turn left to act on it, a reply is better left to get a run of its own.
+      const steered = turns > 1 && !signal.aborted && (await transcript.listen());
+      if (turn.calls.length === 0 && !steered) return { is: turn.cutShort ? 'cut short' : 'answered' };
+      signal.throwIfAborted();
+    }
+    return { is: 'out of turns' };
+  } catch (error) {
+    return signal.aborted ? { is: 'out of time' } : { is: 'failed', problem: model.explain(error).message };
   }
-  return transcript.result(ending);
 }
 
 class Transcript {
-  readonly messages: ModelMessage[];
+  messages: ModelMessage[];
   readonly #request: LoopRequest;
   #usage = NO_USAGE;
   #text = '';
+  #earlierText = '';
 
   constructor(request: LoopRequest) {
     this.#request = request;
@@ -80,15 +106,31 @@ class Transcript {
   }
 
   async turn(signal: AbortSignal, mayCallTools: boolean): Promise<Turn> {
-    const { model, instructions, tools, emit } = this.#request;
+    const { model, instructions, tools, emit, onDraft } = this.#request;
     const started = performance.now();
-    const turn = await takeTurn({ model, instructions, tools, messages: this.messages, mayCallTools, signal });
+    const onText = (text: string) => onDraft?.(this.#earlierText + text);
+    const take = () => takeTurn({ model, instructions, tools, messages: this.messages, mayCallTools, signal, onText });
+    const turn = await take().catch((error) => {
+      // Otherwise one screenshot would end every run in its thread, for a model that cannot see.
+      if (signal.aborted || model.explain(error).retryable || !this.messages.some(hasImages)) throw error;
+      this.messages = this.messages.map(withoutImages);
+      return take();
+    });
+    if (turn.text.trim()) this.#earlierText += `${turn.text}\n\n`;
+    onText('');
     const cost = model.cost(turn.tokens) ?? null;
     emit({ type: 'turn', model: model.name, tokens: turn.tokens, cost, ms: since(started) });
     this.#usage = addUsage(this.#usage, { ...turn.tokens, cost, toolCalls: mayCallTools ? turn.calls.length : 0 });
     this.#text = turn.text;
     this.messages.push(...turn.messages);
     return turn;
+  }
+
+  /** Says whether anyone added anything. */
+  async listen(): Promise<boolean> {
+    const added = (await this.#request.steer?.()) ?? [];
+    this.messages.push(...added.map((content) => ({ role: 'user', content }) as const));
+    return added.length > 0;
   }
 
   async answerCalls({ calls }: Turn, signal: AbortSignal): Promise<void> {

@@ -10,6 +10,8 @@ export interface TurnRequest {
   tools: readonly Tool[];
   mayCallTools: boolean;
   signal: AbortSignal;
+  /** Hears the turn's text so far, as it grows. */
+  onText(text: string): void;
 }
 
 export interface Turn {
@@ -37,7 +39,15 @@ export async function takeTurn(request: TurnRequest): Promise<Turn> {
   }
 }
 
-async function stream({ model, instructions, messages, tools, mayCallTools, signal }: TurnRequest): Promise<Turn> {
+async function stream({
+  model,
+  instructions,
+  messages,
+  tools,
+  mayCallTools,
+  signal,
+  onText,
+}: TurnRequest): Promise<Turn> {
   const definitions = tools.map(definitionOf);
   const result = streamText({
     model: model.language,
@@ -55,8 +65,12 @@ async function stream({ model, instructions, messages, tools, mayCallTools, sign
     // The default handler prints the error, request and all. It is thrown below instead.
     onError: () => {},
   });
+  let written = '';
   for await (const part of result.stream) {
     if (part.type === 'error') throw part.error;
+    if (part.type !== 'text-delta') continue;
+    written += part.text;
+    onText(written);
   }
   signal.throwIfAborted();
 

@@ -24,5 +24,5 @@ function price({ cost, input }: Usage): string {
 export function footer(usage: Usage, ms: number): string {
   const cached = usage.cacheRead ? ` (${tokens(usage.cacheRead)} cached)` : '';
   const spent = `${tokens(usage.input)} tokens in${cached}, ${tokens(usage.output)} out`;
-  return [spent, counted(usage.toolCalls, 'tool call'), duration(ms), price(usage)].join(' · ');
+  return [spent, counted(usage.toolCalls, 'tool call'), duration(Math.max(ms, 0)), price(usage)].join(' · ');
 }

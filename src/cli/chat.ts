@@ -1,8 +1,6 @@
 import { createInterface } from 'node:readline/promises';
-import { confirm, hasTerminal } from './confirm.ts';
+import { hasTerminal } from './confirm.ts';
 import { note, openSession, type SessionOptions } from './terminal-session.ts';
-
-const INTERRUPTED = 130;
 
 export async function chat(options: SessionOptions): Promise<number> {
   const session = await openSession(options);
@@ -16,20 +14,17 @@ export async function chat(options: SessionOptions): Promise<number> {
   lines.on('close', () => {
     open = false;
   });
-  lines.on('SIGINT', () => process.exit(INTERRUPTED));
+  lines.on('SIGINT', () => process.kill(process.pid, 'SIGINT'));
 
-  async function approve(): Promise<boolean> {
-    if (interactive && (await confirm('Run this work order?', { reader: lines }))) return true;
-    note(interactive ? 'The order was not run.' : 'The order was not run: there is no terminal to approve it in.');
-    return false;
-  }
-
-  if (interactive) note(`Ask about ${session.repositories.join(', ')}, or for a change. Ctrl-D ends the chat.`);
+  if (interactive)
+    note(
+      `Ask about ${session.repositories.join(', ')}, or for a change. Ctrl-C stops a request, and Ctrl-D ends the chat.`,
+    );
   lines.prompt();
   for await (const line of lines) {
     const text = line.trim();
     if (/^\/?(exit|quit)$/i.test(text)) break;
-    if (text) await session.request(text, approve);
+    if (text) await session.request(text, lines);
     if (open) lines.prompt();
   }
   await session.close();

@@ -49,7 +49,7 @@ async function play({ slack, channel, owner, requester }: World, { events }: Ser
   }
 
   slack.onChange(({ user, ts, blocks, channel: place }) => {
-    if (user !== slack.botUserId || shown.has(ts) || blocks[0]?.block_id?.endsWith(':transient')) return;
+    if (user !== slack.botUserId || shown.has(ts) || JSON.stringify(blocks).includes(':transient')) return;
     shown.add(ts);
     screen.beavers(blocks, { [owner]: 'owner' }, place === channel ? '' : 'in a direct message to the owner');
     if (blocks.some(({ type }) => type === 'actions')) void decide(ts);

@@ -1,12 +1,17 @@
+import type { Interface } from 'node:readline/promises';
 import { styleText } from 'node:util';
-import type { RunEvent } from '../../ports/run.ts';
+import type { Run, RunEvent } from '../../ports/run.ts';
 import { composeTerminal, repositoriesHere } from '../compose.ts';
 import { Config } from '../config.ts';
-import { oneLine } from '../secrets/sanitise.ts';
+import { describeCall } from '../runs/step-names.ts';
+import { confirm, hasTerminal } from './confirm.ts';
 
 export interface SessionOptions {
   repo?: string;
+  yes?: boolean;
 }
+
+const INTERRUPTED = 130;
 
 export const note = (text: string): void => {
   process.stderr.write(`${styleText('dim', text, { stream: process.stderr })}\n`);
@@ -14,32 +19,54 @@ export const note = (text: string): void => {
 
 function showProgress(event: RunEvent): void {
   if (event.type === 'step') note(`${event.text}…`);
-  if (event.type === 'tool-start' && process.stderr.isTTY && event.name !== 'edit_memory') {
-    note(oneLine(`· ${event.name} ${event.input}`).slice(0, (process.stderr.columns || 80) - 1));
+  if (event.type === 'tool-start' && process.stderr.isTTY && !['bash', 'edit_memory'].includes(event.name)) {
+    note(`${describeCall(event.name, event.input)}…`);
   }
 }
 
+function exitCodeOf({ admitted }: Run, event: RunEvent): number | undefined {
+  if (event.type === 'state' && event.state === 'closing') return admitted ? INTERRUPTED : 1;
+  return event.type === 'failure' || (event.type === 'receipt' && !event.published) ? 1 : undefined;
+}
+
+async function approves({ yes }: SessionOptions, reader?: Interface): Promise<boolean> {
+  if (yes || (hasTerminal() && (await confirm('Run this work order?', { reader })))) return true;
+  note(
+    `The order was not run.${hasTerminal() ? '' : ' There is no terminal to approve it in; use beavers ask --yes.'}`,
+  );
+  return false;
+}
+
 /** What `ask` and `chat` share: the same teammate as in Slack, one request at a time. */
-export async function openSession({ repo }: SessionOptions) {
+export async function openSession(options: SessionOptions) {
   const config = new Config(process.env);
-  const list = repo ? config.repositories(repo) : await repositoriesHere(config);
+  const list = await repositoriesHere(config, options.repo);
   const { teammate, terminal } = await composeTerminal(config, list);
+  let current: string | undefined;
+
+  // Stopped as in Slack, so that no sandbox or staged change is left behind.
+  process.on('SIGINT', async () => {
+    if (current) await teammate.inbox.press({ ...terminal.press('stop'), value: current });
+    else process.exit(INTERRUPTED);
+  });
 
   return {
     repositories: [...list.hosted, ...list.folders.map(({ name }) => name)],
     close: teammate.stop,
 
-    /** Resolves when all is done, the curator included. False if the request failed or its change was not published. */
-    async request(text: string, approve: () => Promise<boolean>): Promise<boolean> {
+    /** Resolves, with an exit code, when all is done, the curator included. */
+    async request(text: string, reader?: Interface): Promise<number> {
       const done = Promise.withResolvers<void>();
-      let succeeded = true;
-      const unsubscribe = teammate.events.subscribe((_run, event) => {
+      let exitCode = 0;
+      const unsubscribe = teammate.events.subscribe((run, event) => {
         showProgress(event);
-        if (event.type === 'failure' || (event.type === 'receipt' && !event.published)) succeeded = false;
+        exitCode = exitCodeOf(run, event) ?? exitCode;
         if (event.type !== 'state') return;
+        // Once the reply is out, Ctrl-C has nothing to stop and simply ends the command.
+        current = ['curating', 'done'].includes(event.state) ? undefined : run.id;
         if (event.state === 'done') done.resolve();
         if (event.state === 'waiting') {
-          approve()
+          approves(options, reader)
             .then((approved) => teammate.inbox.press(terminal.press(approved ? 'approve' : 'reject')))
             .catch(done.reject);
         }
@@ -47,7 +74,7 @@ export async function openSession({ repo }: SessionOptions) {
       await teammate.inbox.accept(terminal.trigger(text));
       await done.promise.finally(unsubscribe);
       await teammate.announceMemory();
-      return succeeded;
+      return exitCode;
     },
   };
 }

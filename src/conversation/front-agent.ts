@@ -1,12 +1,12 @@
 import type { ModelMessage } from 'ai';
-import type { Proposal } from '../../ports/change.ts';
-import type { Conversation } from '../../ports/chat-context.ts';
+import type { ChatContext, Conversation } from '../../ports/chat-context.ts';
 import type { Clock } from '../../ports/clock.ts';
 import type { CodeReader } from '../../ports/code-reader.ts';
 import type { ForgeReader } from '../../ports/forge-reader.ts';
 import type { Block } from '../../ports/message.ts';
 import type { Model } from '../../ports/model.ts';
 import type { Change, Emit, Run, Usage } from '../../ports/run.ts';
+import type { Trigger } from '../../ports/trigger.ts';
 import { runLoop } from '../agent/loop.ts';
 import { prompt } from '../agent/prompts.ts';
 import { AWAITING_APPROVAL, delegateTool } from '../delegation/delegate-tool.ts';
@@ -15,13 +15,15 @@ import type { Catalog } from '../reading/catalog.ts';
 import { Reading } from '../reading/reading.ts';
 import { readTools } from '../reading/tools.ts';
 import type { Redactor } from '../secrets/redactor.ts';
+import { chatTools } from './chat-tools.ts';
 import { openingMessage } from './opening.ts';
 import { replyBlocks } from './reply.ts';
 
 /** Nothing here can write: that is the first promise. */
 export interface FrontAgentParts {
   model: Model;
-  catalog: Catalog;
+  catalogFor(trigger: Trigger): Catalog;
+  context: ChatContext;
   code: CodeReader;
   forge: ForgeReader | undefined;
   redactor: Redactor;
@@ -30,6 +32,14 @@ export interface FrontAgentParts {
   recall(run: Run): Promise<string>;
   /** Rejects, with the fix, when no change could run on this machine. */
   checkSandbox(): Promise<void>;
+}
+
+/** How a run is watched and steered while the agent works. */
+export interface Supervision {
+  emit: Emit;
+  signal: AbortSignal;
+  onDraft(text: string): void;
+  takeReplies(): Promise<string[]>;
 }
 
 export interface Answer {
@@ -46,15 +56,25 @@ export class FrontAgent {
     this.#parts = parts;
   }
 
-  async answer(run: Run, conversation: Conversation, emit: Emit): Promise<Answer> {
-    const { catalog, code, clock, redactor } = this.#parts;
-    const reading = new Reading(catalog, code);
-    return this.#converse(run, reading, [await openingMessage(conversation, { reading, redactor, clock })], emit);
+  async answer(run: Run, conversation: Conversation, supervision: Supervision): Promise<Answer> {
+    const { catalogFor, code, clock, redactor } = this.#parts;
+    const reading = new Reading(catalogFor(run.trigger), code);
+    return this.#converse(
+      run,
+      reading,
+      [await openingMessage(conversation, { reading, redactor, clock })],
+      supervision,
+    );
   }
 
   /** Picks the conversation up with the receipt as the result of its `delegate` call. A new fetch sees the new branch. */
-  review(run: Run, change: Change, outcome: { receipt: string; report: string }, emit: Emit): Promise<Answer> {
-    const reading = new Reading(this.#parts.catalog, this.#parts.code, change.seen);
+  review(
+    run: Run,
+    change: Change,
+    outcome: { receipt: string; report: string; commits: string[] },
+    supervision: Supervision,
+  ): Promise<Answer> {
+    const reading = new Reading(this.#parts.catalogFor(run.trigger), this.#parts.code, change.seen);
     reading.evidence.sawUrlsIn(outcome.receipt);
     const output = {
       type: 'text',
@@ -69,26 +89,34 @@ export class FrontAgent {
       );
       return { ...message, content };
     });
-    return this.#converse(run, reading, messages, emit, change.proposal);
+    return this.#converse(run, reading, messages, supervision, outcome.commits);
   }
 
   async #converse(
     run: Run,
     reading: Reading,
     messages: ModelMessage[],
-    emit: Emit,
-    earlier?: Proposal,
+    supervision: Supervision,
+    reviewed?: string[],
   ): Promise<Answer> {
-    const { model, catalog, forge, redactor, limits, recall } = this.#parts;
-    const delegation = delegateTool({ ...this.#parts, runId: run.id, reading, used: earlier !== undefined });
+    const { model, catalogFor, context, forge, redactor, limits, recall } = this.#parts;
+    const delegation = delegateTool({ ...this.#parts, runId: run.id, reading, used: reviewed !== undefined });
     const mayPropose = run.trigger.authority === 'propose';
     const result = await runLoop({
       model,
       redactor,
-      emit,
-      instructions: prompt('front', { repositories: catalog.entries.join(', '), memory: await recall(run) }),
+      ...supervision,
+      steer: async () => (await supervision.takeReplies()).map((text) => prompt('steering', { text })),
+      instructions: prompt('front', {
+        repositories: catalogFor(run.trigger).entries.join(', '),
+        memory: await recall(run),
+      }),
       messages,
-      tools: [...readTools(reading, forge), ...(mayPropose ? [delegation.tool] : [])],
+      tools: [
+        ...readTools(reading, forge),
+        ...chatTools(context, run.trigger, redactor),
+        ...(mayPropose ? [delegation.tool] : []),
+      ],
       maxTurns: limits.turns,
       maxMs: limits.minutes * 60_000,
       wrapUp: prompt('wrap-up'),
@@ -96,7 +124,10 @@ export class FrontAgent {
     });
 
     const { ending, usage } = result;
-    const blocks = [...(await replyBlocks(result, reading, limits, redactor)), ...delegation.notes];
+    const blocks = [
+      ...(await replyBlocks(result, reading, { limits, redactor, subjects: reviewed ?? [] })),
+      ...delegation.notes,
+    ];
     const proposal = ending.is === 'paused' ? delegation.proposal : undefined;
     return {
       blocks,

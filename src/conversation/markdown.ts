@@ -6,6 +6,22 @@ const known = (tokens: Token[] = []) => tokens as MarkedToken[];
 const textOf = (spans: Span[]) => spans.map(({ text }) => text).join('');
 const styled = (spans: Span[], style: Partial<Span>) => spans.map((span) => ({ ...span, ...style }));
 
+// `__init__.py` and `~5 or ~6` are far more often what they say than they are bold or struck out.
+const isLiteral = ({ type, raw }: MarkedToken) =>
+  type === 'text' || (['strong', 'del'].includes(type) && /^(__|~[^~])/.test(raw));
+
+/** So that a path is checked whole, though the parser found markup in it. */
+function joinLiterals(tokens: MarkedToken[]): MarkedToken[] {
+  const joined: MarkedToken[] = [];
+  for (const token of tokens) {
+    const previous = joined.at(-1);
+    if (!isLiteral(token)) joined.push(token);
+    else if (previous?.type === 'text') previous.raw += token.raw;
+    else joined.push({ type: 'text', raw: token.raw, text: '' });
+  }
+  return joined;
+}
+
 /** Parses a model's Markdown into literal text. HTML stays text, images become addresses, and links are checked. */
 export function parseMarkdown(markdown: string, checker: CitationChecker): Block[] {
   function link({ href, raw, text }: Tokens.Link | Tokens.Image): Span[] {
@@ -14,15 +30,14 @@ export function parseMarkdown(markdown: string, checker: CitationChecker): Block
   }
 
   function inline(tokens?: Token[]): Span[] {
-    return known(tokens).flatMap((token): Span[] => {
+    return joinLiterals(known(tokens)).flatMap((token): Span[] => {
       switch (token.type) {
         case 'strong':
-          // `__init__.py` is a name far more often than it is bold.
-          return token.raw.startsWith('__') ? [{ text: token.raw }] : styled(inline(token.tokens), { bold: true });
+          return styled(inline(token.tokens), { bold: true });
         case 'em':
           return styled(inline(token.tokens), { italic: true });
         case 'del':
-          return token.raw.startsWith('~~') ? styled(inline(token.tokens), { strike: true }) : [{ text: token.raw }];
+          return styled(inline(token.tokens), { strike: true });
         case 'codespan':
           return checker.code(token.text);
         case 'link':

@@ -14,8 +14,6 @@ export const person = (id: string): Span => ({ text: id, person: true });
 export const facts = (rows: [label: string, ...value: Part[]][]): Block =>
   line(...rows.flatMap(([label, ...value], index) => [index > 0 ? '\n' : '', bold(`${label}:`), ' ', ...value]));
 
-export const status = (text: string): Message => ({ blocks: [line({ text, italic: true })], transient: true });
-
 export function plainText({ title, blocks }: Message): string {
   const spanText = ({ text, url }: Span) => (url && url !== text ? `${text} (${url})` : text);
   const body = blocks.map((block) => (block.kind === 'code' ? block.text : block.spans.map(spanText).join('')));

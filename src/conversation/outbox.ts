@@ -1,28 +1,65 @@
 import type { Chat } from '../../ports/chat.ts';
-import type { Block, Message } from '../../ports/message.ts';
+import type { Log } from '../../ports/log.ts';
+import type { Block, Message, Progress } from '../../ports/message.ts';
 import type { Destination } from '../../ports/trigger.ts';
 import { mask, type Redactor } from '../secrets/redactor.ts';
-import { sanitise } from '../secrets/sanitise.ts';
+import { oneLine, sanitise } from '../secrets/sanitise.ts';
+import { messageOf } from '../text.ts';
+import { line } from './message.ts';
 
 /** The only way to a person. It sanitises and redacts every message, and keeps the versions of each in order. */
 export class Outbox {
   readonly #chat: Chat;
   readonly #redactor: Redactor;
+  readonly #log: Log;
   readonly #latest = new Map<string, Promise<void>>();
 
-  constructor(chat: Chat, redactor: Redactor) {
+  constructor(chat: Chat, redactor: Redactor, log: Log) {
+    this.#log = log;
     this.#chat = chat;
     this.#redactor = redactor;
   }
 
   show(to: Destination, key: string, message: Message): Promise<void> {
-    const earlier = this.#latest.get(key);
-    const send = async () => {
-      if (earlier && message.transient && this.#latest.get(key) !== sending) return;
+    return this.#inOrder(key, async () => {
       const blocks = await Promise.all(message.blocks.map((block) => this.#clean(block)));
       await this.#chat.show(to, key, { ...message, blocks });
+    });
+  }
+
+  /** For a run's messages. One that can never be shown must not hold up the requests behind it. */
+  async showOrExplain(to: Destination, key: string, message: Message): Promise<void> {
+    const giveUp = (error: { permanent?: boolean }) => {
+      if (!error.permanent) throw error;
+      this.#log.warn(`A message for ${to.channel} was refused`, error);
     };
-    const sending: Promise<void> = (earlier ?? Promise.resolve()).then(send, send).finally(() => {
+    await this.show(to, key, message).catch(async (error) => {
+      giveUp(error);
+      await this.show(to, key, {
+        blocks: [line(`My message was refused (${messageOf(error)}). Please ask again.`)],
+      }).catch(giveUp);
+    });
+  }
+
+  progress(to: Destination, key: string, progress: Progress): Promise<void> {
+    const isUpdate = this.#latest.has(key);
+    const sending: Promise<void> = this.#inOrder(key, async () => {
+      if (isUpdate && this.#latest.get(key) !== sending) return;
+      const redactor = this.#redactor;
+      const steps = await Promise.all(
+        progress.steps.map(async (step) => ({ ...step, text: await redactor.redact(oneLine(step.text)) })),
+      );
+      await this.#chat.progress(to, key, {
+        ...progress,
+        steps,
+        draft: await redactor.redactUnfinished(sanitise(progress.draft)),
+      });
+    });
+    return sending;
+  }
+
+  #inOrder(key: string, send: () => Promise<void>): Promise<void> {
+    const sending: Promise<void> = (this.#latest.get(key) ?? Promise.resolve()).then(send, send).finally(() => {
       if (this.#latest.get(key) === sending) this.#latest.delete(key);
     });
     this.#latest.set(key, sending);

@@ -17,14 +17,13 @@ const CONTINUE = 'Ask me to continue, and I will pick up from here.';
 export async function replyBlocks(
   result: LoopResult,
   reading: Reading,
-  limits: Limits,
-  redactor: Redactor,
+  { limits, redactor, subjects }: { limits: Limits; redactor: Redactor; subjects: string[] },
 ): Promise<Block[]> {
   const { ending } = result;
   const { seen } = reading.evidence;
   // Redacted before it is parsed, since parsing can drop characters from a secret and so disguise it.
   const said = ending.is === 'failed' ? '' : await redactor.redact(sanitise(result.text));
-  const blocks = parseMarkdown(said, new CitationChecker(seen));
+  const blocks = parseMarkdown(said, new CitationChecker(seen, subjects));
 
   if (ending.is === 'failed') blocks.push(line(`I could not finish. ${ending.problem}`));
   if (ending.is === 'cut short') blocks.push(line(`The model reached its output limit here. ${CONTINUE}`));

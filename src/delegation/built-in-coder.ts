@@ -17,7 +17,7 @@ const bashInput = z.strictObject({ command: z.string() });
 export function builtInCoder(parts: { model: Model; redactor: Redactor; clock: Clock; maxTurns: number }): Coder {
   const { clock, ...loop } = parts;
   return {
-    async run({ sandbox, folder, brief, deadline, emit }) {
+    async run({ sandbox, folder, brief, deadline, emit, signal }) {
       let lastCommand: Promise<unknown> = Promise.resolve();
       const bash = defineTool({
         name: 'bash',
@@ -44,6 +44,7 @@ export function builtInCoder(parts: { model: Model; redactor: Redactor; clock: C
       const { ending, text, usage } = await runLoop({
         ...loop,
         emit,
+        signal,
         instructions: prompt('coder'),
         messages: [{ role: 'user', content: brief }],
         tools: [bash],

@@ -1,13 +1,12 @@
 import type { Candidate, Outcome, Receipt, Result, TestResult } from '../../ports/change.ts';
 import type { Clock } from '../../ports/clock.ts';
-import type { Emit } from '../../ports/run.ts';
 import type { Sandbox } from '../../ports/sandbox.ts';
 import type { Redactor } from '../secrets/redactor.ts';
 import { sanitise } from '../secrets/sanitise.ts';
 import { messageOf } from '../text.ts';
 import { checkAgainstOrder } from './order-check.ts';
 import { alteredTestDefinition } from './test-definition.ts';
-import { endingOf, inSandbox, succeeded, TAIL_BYTES, type WorkspaceParts } from './workspace.ts';
+import { endingOf, inSandbox, succeeded, TAIL_BYTES, type Watch, type WorkspaceParts } from './workspace.ts';
 
 export interface CheckingParts extends WorkspaceParts {
   redactor: Redactor;
@@ -22,14 +21,14 @@ export async function checkCandidates(
   parts: CheckingParts,
   candidates: Candidate[],
   branch: string,
-  emit: Emit,
+  watch: Watch,
 ): Promise<Receipt> {
   try {
-    emit({ type: 'step', text: 'Checking the commits against the order' });
+    watch.emit({ type: 'step', text: 'Checking the commits against the order' });
     const results = await Promise.all(
       candidates.map(async (candidate) => ({ candidate, outcome: await inspect(parts, candidate, branch) })),
     );
-    const tested = results.some(blocksTheOrder) ? results : await testAll(parts, results, branch, emit);
+    const tested = results.some(blocksTheOrder) ? results : await testAll(parts, results, branch, watch);
     if (!tested.some(blocksTheOrder)) return { results: tested };
     return {
       results: tested.map(({ candidate, outcome }) => ({
@@ -58,9 +57,9 @@ async function inspect(parts: CheckingParts, candidate: Candidate, branch: strin
 }
 
 /** The sandbox is new, and holds only what was committed: nothing that the coder left lying around can help a test pass. */
-async function testAll(parts: CheckingParts, results: Result[], branch: string, emit: Emit): Promise<Result[]> {
+async function testAll(parts: CheckingParts, results: Result[], branch: string, watch: Watch): Promise<Result[]> {
   if (!results.some(({ candidate, outcome }) => outcome.is === 'ready' && candidate.commands.test)) return results;
-  emit({ type: 'step', text: 'Running the tests in a clean sandbox' });
+  watch.emit({ type: 'step', text: 'Running the tests in a clean sandbox' });
   const checkouts = results.map(({ candidate, outcome }) => ({
     candidate,
     commit: outcome.is === 'ready' ? outcome.commit.id : candidate.baseCommit,
@@ -73,7 +72,7 @@ async function testAll(parts: CheckingParts, results: Result[], branch: string, 
       tested.push({ candidate, outcome });
       continue;
     }
-    const workspace = { checkouts, branch, lifetimeMs: parts.ceilingMs + GRACE_MS };
+    const workspace = { checkouts, branch, lifetimeMs: parts.ceilingMs + GRACE_MS, signal: watch.signal };
     let tests = await inSandbox(parts, workspace, (sandbox) => runTests(parts, sandbox, candidate, command));
     const { id, files } = outcome.commit;
     const altered = tests.status === 'passed' ? await alteredTestDefinition(parts.staging, candidate, id, files) : [];

@@ -15,7 +15,7 @@ function targetBlocks({ item, repository, base }: Target, several: boolean): Blo
   ];
 }
 
-function outcomeLine({ verdict, by }: Decision): Block {
+export function decisionLine({ verdict, by }: Decision): Block {
   if (verdict === 'expired')
     return line('This order waited more than 24 hours, so it was not run. Ask again for a new one.');
   return verdict === 'approved'
@@ -23,8 +23,8 @@ function outcomeLine({ verdict, by }: Decision): Block {
     : line('Rejected by ', person(by), '. Nothing was changed.');
 }
 
-/** Every word that the coder will be given, as literal text. */
-export function orderCard(runId: string, { order, targets, branch, digest }: Proposal, decision?: Decision): Message {
+/** Every word that the coder will be given, as literal text. An outcome takes the place of the buttons. */
+export function orderCard(runId: string, { order, targets, branch, digest }: Proposal, outcome?: Block): Message {
   const blocks = [
     line(bold(order.summary)),
     ...targets.flatMap((target) => targetBlocks(target, targets.length > 1)),
@@ -34,7 +34,7 @@ export function orderCard(runId: string, { order, targets, branch, digest }: Pro
       ['Branch', code(branch)],
     ]),
   ];
-  if (decision) return { title: 'Work order', blocks: [...blocks, outcomeLine(decision)] };
+  if (outcome) return { title: 'Work order', blocks: [...blocks, outcome] };
   const value = `${runId} ${digest}`;
   return {
     title: 'Work order',

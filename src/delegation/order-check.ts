@@ -18,7 +18,7 @@ export async function checkAgainstOrder(
   branch: string,
 ): Promise<string[]> {
   const { [`refs/heads/${branch}`]: head, ...others } = refs;
-  const strays = Object.keys(others);
+  const strays = Object.keys(others).map((ref) => (ref === 'HEAD' ? 'a detached HEAD' : ref));
   if (!head || strays.length > 0)
     return [`The coder committed to ${some(strays)}, and the order allows only ${branch}.`];
 
@@ -32,10 +32,14 @@ export async function checkAgainstOrder(
   const reasons = checkFiles(commits, target.item.touches ?? []);
   if (reasons.length > 0) return reasons;
   for (const { id } of commits) {
-    const secret = (await redactor.find(await staging.addedText(stage, id))).find(({ certain }) => certain);
-    if (secret) reasons.push(`Commit ${shortCommit(id)} holds ${secret.kind}.`);
+    for (const { place, added, removed } of await staging.textOf(stage, id)) {
+      // What a commit only moves or edits around was there before it.
+      const isNew = ({ start, end }: { start: number; end: number }) => !removed.includes(added.slice(start, end));
+      const secret = (await redactor.find(added)).find((finding) => finding.certain && isNew(finding));
+      if (secret) return [`Commit ${shortCommit(id)} holds ${secret.kind}, in ${place}.`];
+    }
   }
-  return reasons;
+  return [];
 }
 
 function checkFiles(commits: StagedCommit[], declared: string[]): string[] {

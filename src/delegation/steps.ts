@@ -1,12 +1,12 @@
 import type { Chat } from '../../ports/chat.ts';
 import { NO_USAGE } from '../agent/usage.ts';
-import { plainText, status } from '../conversation/message.ts';
+import { plainText } from '../conversation/message.ts';
 import type { Outbox } from '../conversation/outbox.ts';
 import type { Steps } from '../runs/runner.ts';
 import { showIn } from '../runs/slots.ts';
 import { type CheckingParts, checkCandidates } from './checking.ts';
 import { type CodingParts, runCoder } from './coding.ts';
-import { orderCard } from './order-card.ts';
+import { decisionLine, orderCard } from './order-card.ts';
 import { type PublishingParts, publish } from './publishing.ts';
 import { isPublished, renderReceipt } from './receipt.ts';
 
@@ -23,29 +23,26 @@ type DelegationSteps = Pick<Steps, 'decided' | 'approved' | 'coding' | 'checking
 export const delegationSteps = (parts: DelegationParts): DelegationSteps => ({
   async decided(run) {
     const { change, decision } = run.state;
-    await showIn(parts.outbox, run, 'order', orderCard(run.id, change.proposal, decision));
+    await showIn(parts.outbox, run, 'order', orderCard(run.id, change.proposal, decisionLine(decision)));
     if (decision.verdict !== 'approved') return { is: 'curating' };
-    await showIn(parts.outbox, run, 'receipt', status('Waiting for a sandbox…'));
     return { is: 'approved', change: { ...change, decision } };
   },
 
   approved: async ({ state }) => ({ is: 'coding', change: state.change }),
 
-  async coding({ id, state: { change } }, { emit, resumed }) {
+  async coding({ id, state: { change } }, { resumed, ...watch }) {
     const coded = resumed
       ? { work: { report: '', usage: NO_USAGE }, failure: INTERRUPTED }
-      : await runCoder(parts, id, change.proposal, emit);
+      : await runCoder(parts, id, change.proposal, watch);
+    if (watch.signal.aborted) await parts.staging.discard(id);
     if ('candidates' in coded) return { is: 'checking', change, ...coded };
     return { is: 'receipted', change, work: coded.work, receipt: { results: [], failure: coded.failure } };
   },
 
-  async checking({ state: { change, work, candidates } }, { emit }) {
-    return {
-      is: 'publishing',
-      change,
-      work,
-      receipt: await checkCandidates(parts, candidates, change.proposal.branch, emit),
-    };
+  async checking({ id, state: { change, work, candidates } }, watch) {
+    const receipt = await checkCandidates(parts, candidates, change.proposal.branch, watch);
+    if (watch.signal.aborted) await parts.staging.discard(id);
+    return { is: 'publishing', change, work, receipt };
   },
 
   async publishing({ trigger, state }, { emit }) {

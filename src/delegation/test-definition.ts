@@ -7,6 +7,9 @@ import { parseManifest } from './commands.ts';
 const RUNNER_FILES =
   /^((vitest|vite|jest|ava|playwright|karma)\.(config|workspace|conf)\.\w+|\.mocharc(\.\w+)?|\.taprc|\.npmrc|\.yarnrc(\.yml)?|\.?pytest\.(ini|toml)|tox\.ini|conftest\.py|pytest\.py|sitecustomize\.py)$/;
 const RUNNER_FOLDERS = /(^|\/)(\.cargo|node_modules)\//;
+const INTERPRETER = /(^|\/)(sh|bash|node|tsx|ts-node|python[\d.]*|ruby)$/;
+// Editing a test is ordinary, also where the command runs that one file.
+const TEST_FILE = /(^|[._-])(test|spec)s?([._-].*)?\.([cm]?[jt]s|py|rb)$/;
 const RUNNER_KEYS = ['jest', 'ava', 'mocha', 'tap', 'workspaces'];
 
 const sections = (text: string | undefined, heading: RegExp) =>
@@ -29,6 +32,20 @@ function scriptsInPlay(scripts: Record<string, string> = {}, command: string): R
   return inPlay;
 }
 
+/** What these commands run, as opposed to what they are given to work on. */
+function programsIn(commands: string[]): Set<string> {
+  const programs = commands
+    .flatMap((command) => String(command).split(/[&|;\n]+/))
+    .map((part) => {
+      const [first = '', second = ''] = part
+        .trim()
+        .split(/[\s"']+/)
+        .filter((word) => !/^\w+=/.test(word));
+      return posix.normalize(INTERPRETER.test(first) ? second : first);
+    });
+  return new Set(programs);
+}
+
 /** For files that hold other things too: the part that decides how tests run. */
 const DECIDING_PART: Record<string, (text: string | undefined, command: string) => unknown> = {
   'package.json': (text, command) => {
@@ -49,8 +66,7 @@ export async function alteredTestDefinition(
 ): Promise<string[]> {
   const command = commands.test ?? '';
   const { scripts } = parseManifest(await staging.readText(stage, baseCommit, 'package.json'));
-  const words = [command, ...Object.values(scriptsInPlay(scripts, command))].join(' ').split(/[\s"'&|;=]+/);
-  const named = new Set(words.map((word) => posix.normalize(word)));
+  const programs = programsIn([command, ...Object.values(scriptsInPlay(scripts, command))]);
 
   const altered: string[] = [];
   for (const { path } of files) {
@@ -63,8 +79,8 @@ export async function alteredTestDefinition(
       ? !isDeepStrictEqual(partOf(before, command), partOf(after, command))
       : RUNNER_FILES.test(name) ||
         RUNNER_FOLDERS.test(path) ||
-        (named.has('make') && /^(GNUm|[Mm])akefile$|\.mk$/.test(name)) ||
-        (named.has(path) && /\.(sh|bash)$|^(scripts|bin|tools)\/|^[^.]+$|run/.test(path));
+        (programs.has('make') && /^(GNUm|[Mm])akefile$|\.mk$/.test(name)) ||
+        (programs.has(path) && !TEST_FILE.test(name));
     if (decides) altered.push(path);
   }
   return altered;

@@ -1,11 +1,19 @@
+import { addAbortListener } from 'node:events';
 import { join } from 'node:path';
 import type { Candidate } from '../../ports/change.ts';
+import type { Emit } from '../../ports/run.ts';
 import type { CommandResult, Sandbox, Sandboxes } from '../../ports/sandbox.ts';
 import type { Staging } from '../../ports/staging.ts';
 
 export interface WorkspaceParts {
   sandboxes: Sandboxes;
   staging: Staging;
+}
+
+export interface Watch {
+  emit: Emit;
+  /** Aborts when a person stops the run. */
+  signal: AbortSignal;
 }
 
 export interface Checkout {
@@ -19,9 +27,15 @@ export const TAIL_BYTES = 4096;
 /** Lends a fresh sandbox holding the checkouts side by side, and kills it whatever happens. */
 export async function inSandbox<T>(
   { sandboxes, staging }: WorkspaceParts,
-  { checkouts, branch, lifetimeMs }: { checkouts: Checkout[]; branch: string; lifetimeMs: number },
+  {
+    checkouts,
+    branch,
+    lifetimeMs,
+    signal,
+  }: { checkouts: Checkout[]; branch: string; lifetimeMs: number; signal: AbortSignal },
   work: (sandbox: Sandbox) => Promise<T>,
 ): Promise<T> {
+  signal.throwIfAborted();
   const sandbox = await sandboxes.start({
     lifetimeMs,
     async fill(workspace) {
@@ -30,9 +44,12 @@ export async function inSandbox<T>(
       }
     },
   });
+  const stopping = addAbortListener(signal, () => void sandbox.kill());
   try {
+    signal.throwIfAborted();
     return await work(sandbox);
   } finally {
+    stopping[Symbol.dispose]();
     await sandbox.kill();
   }
 }

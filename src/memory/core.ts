@@ -6,8 +6,11 @@ export const WORKSPACE_FILES = ['team.md', 'repositories.md', 'people.md'];
 /** What was learned where not everyone can read is kept apart, and recalled only there. */
 export const placeFile = ({ place }: Audience): string => `channels/${place.replace(/[^\w-]/g, '_')}/core.md`;
 
-/** In priority order. */
-export const filesFor = (audience: Audience): string[] => [placeFile(audience), ...WORKSPACE_FILES];
+/** In priority order. The workspace's files are not for other organisations. */
+export const filesFor = (audience: Audience): string[] => [
+  placeFile(audience),
+  ...(audience.external ? [] : WORKSPACE_FILES),
+];
 
 /** The lines that count: no comments, and no blank lines. */
 export const contentLines = (text: string): string[] =>

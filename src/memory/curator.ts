@@ -15,7 +15,7 @@ export interface CuratorParts {
   model: Model;
   gate: MemoryGate;
   redactor: Redactor;
-  chat: Pick<Chat, 'isPublic' | 'credit'>;
+  chat: Pick<Chat, 'isPublic' | 'standing' | 'withNames' | 'credit'>;
 }
 
 const MAX_TURNS = 4;
@@ -50,13 +50,15 @@ export async function curate(
   trigger: Trigger,
   emit: Emit,
 ): Promise<void> {
-  const { audience } = trigger;
-  const [isPublic, { name, url }, readable] = await Promise.all([
+  const { audience, automated } = trigger;
+  if (automated) return;
+  const [isPublic, standing, { name, url }, readable] = await Promise.all([
     chat.isPublic(audience),
+    chat.standing(trigger.actor),
     chat.credit(trigger),
     gate.read(audience),
   ]);
-  const writable = isPublic ? WORKSPACE_FILES : [placeFile(audience)];
+  const writable = isPublic && standing === 'member' && !audience.external ? WORKSPACE_FILES : [placeFile(audience)];
 
   const edit = defineTool({
     name: 'edit_memory',
@@ -80,7 +82,10 @@ export async function curate(
     emit,
     instructions: prompt('curator', { files }),
     messages: [
-      { role: 'user', content: prompt('curator-request', { speaker: JSON.stringify(name), text: trigger.text }) },
+      {
+        role: 'user',
+        content: prompt('curator-request', { speaker: JSON.stringify(name), text: await chat.withNames(trigger.text) }),
+      },
     ],
     tools: [edit],
     maxTurns: MAX_TURNS,

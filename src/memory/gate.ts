@@ -90,10 +90,10 @@ export class MemoryGate {
   announce(): Promise<void> {
     const { store, outbox, owner } = this.#parts;
     return this.#oneAnnouncer(async () => {
-      for (const { commit, subject, body, diff } of await store.unannounced()) {
+      for (const { id, commit, subject, body, diff } of await store.unannounced()) {
         const changes = diff.replace(/^(diff --git|index|new file mode) .*\n/gm, '');
         const blocks = [line(code(shortCommit(commit)), ` ${subject}\n${body}`.trimEnd()), codeBlock(changes)];
-        await outbox.show(owner, `memory:${commit}`, { title: 'Memory changed', blocks });
+        await outbox.show(owner, `memory:${id}`, { title: 'Memory changed', blocks });
         await store.markAnnounced(commit);
       }
     });

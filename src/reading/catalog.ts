@@ -28,6 +28,16 @@ export class Catalog {
     return this.entries.some((entry) => same(entry, name.trim()) || same(entry, name.trim().replace(/\/[^/]+$/, '/*')));
   }
 
+  /** Only those of these repositories that are listed here too. */
+  narrowedTo(names: string[]): Catalog {
+    const folders = this.#list.folders.filter((folder) => names.some((name) => same(name, folder.name)));
+    const hosted = names.filter((name) => name.includes('/') && this.lists(name));
+    return new Catalog(
+      { folders, hosted: hosted.map((name) => (name.endsWith('/*') ? name : this.nameOf(name))) },
+      this.#host,
+    );
+  }
+
   /** The listed name for what a model wrote, which may lack the owner or differ in case. */
   nameOf(written: string): string {
     const name = written.trim();

@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { z } from 'zod';
 import { defineTool, type Tool } from '../agent/tool.ts';
 import { counted, shortCommit } from '../text.ts';
-import { clip, fitting, page } from './bounded.ts';
+import { clip, fitting, page, RESULT_CHARACTERS } from './bounded.ts';
 import * as field from './inputs.ts';
 import type { Place, Reading } from './reading.ts';
 
@@ -24,6 +24,8 @@ const rangeInput = z.strictObject({
   end: field.line,
 });
 
+const readInput = rangeInput.extend({ column: field.line });
+
 export const fileTools = (reading: Reading): Tool[] => [
   defineTool({
     name: 'list_files',
@@ -43,15 +45,22 @@ export const fileTools = (reading: Reading): Tool[] => [
   defineTool({
     name: 'read_file',
     description: 'Read a file, or its lines start to end. Lines count from 1.',
-    input: rangeInput,
-    async run({ repo, path, ref, ...range }) {
+    input: readInput,
+    async run({ repo, path, ref, column, ...range }) {
       const place = await reading.at(repo, ref);
       const lines = await linesOf(place, path);
       if (lines.length === 0) return `${place.label} ${path} is empty.`;
       const { start, end } = within(lines, range);
+      if (column) {
+        const text = lines[start - 1]?.slice(column - 1) ?? '';
+        const more =
+          text.length > RESULT_CHARACTERS ? `\n[cut: call again with column=${column + RESULT_CHARACTERS}]` : '';
+        reading.evidence.sawLines(place, path, start);
+        return `${place.label} ${path}, line ${start} from column ${column}\n${text.slice(0, RESULT_CHARACTERS).toWellFormed()}${more}`;
+      }
       // No line is shorter than its number, which bounds how many can fit.
       const numbered = lines.slice(start - 1, Math.min(end, start + 4000));
-      const shown = fitting(numbered.map((text, index) => `${start + index} ${clip(text, LINE_CHARACTERS)}`));
+      const shown = fitting(numbered.map((text, index) => `${start + index} ${shorten(text, start + index)}`));
       const last = start + shown.length - 1;
       reading.evidence.sawLines(place, path, start, last);
       return [`${place.label} ${path}, lines ${start}-${last} of ${lines.length}`, ...shown, ...rest(last, end)].join(
@@ -88,6 +97,11 @@ export const fileTools = (reading: Reading): Tool[] => [
 const rest = (last: number, end: number) =>
   last < end ? [`[cut: call again with start=${last + 1} for the rest]`] : [];
 
+function shorten(text: string, line: number): string {
+  if (text.length <= LINE_CHARACTERS) return text;
+  return `${text.slice(0, LINE_CHARACTERS).toWellFormed()}… [cut: the rest is at start=${line}, column=${LINE_CHARACTERS + 1}]`;
+}
+
 function childrenOf(folder: string, files: string[]): string[] {
   const groups = Map.groupBy(files, (file) => file.slice(0, file.indexOf('/', folder.length) + 1) || file);
   return [...groups].map(([name, inside]) =>
@@ -109,6 +123,8 @@ async function linesOf({ snapshot, commit, label }: Place, path: string): Promis
   if (entry.kind !== 'file') {
     const name = posix.basename(path).toLowerCase();
     const alike = (await snapshot.files(commit)).filter((file) => posix.basename(file).toLowerCase() === name);
+    if (alike.includes(path))
+      throw new Error(`${label} lists ${path} but lacks its content: it is a submodule, or this is a partial clone.`);
     const hint = alike.length > 0 ? `Did you mean ${alike.slice(0, 5).join(', ')}?` : 'Find it with list_files.';
     throw new Error(`${label} has no file ${path}. ${hint}`);
   }

@@ -52,11 +52,11 @@ export const searchTool = (reading: Reading): Tool =>
       const hits = searched.filter(({ matches }) => matches.length > 0);
 
       const shown = hits.slice(0, REPOSITORIES_SHOWN);
-      const sections = shown.map((found) => section(reading, found, { query, offset, share: 1 / shown.length }));
+      const sections = shown.map((found) => section(reading, found, { offset, share: 1 / shown.length }));
       const others = hits.slice(REPOSITORIES_SHOWN).map(({ place }) => place.repository.name);
       if (others.length > 0)
         sections.push(`[cut: also found in ${clip(others.join(', '), 2000)}. Call again with repo]`);
-      if (hits.length === 0) sections.push(await nothingFound(searched, search));
+      if (hits.length === 0) sections.push(offset > 0 ? 'No more matches.' : await nothingFound(searched, search));
       if (problems.length > 0) sections.push(`[not searched: ${clip(problems.join('\n'), 1500)}]`);
       return sections.join('\n\n');
     },
@@ -71,14 +71,10 @@ async function collect(place: Place, search: Search, offset: number, signal: Abo
   return { place, matches };
 }
 
-function section(
-  reading: Reading,
-  { place, matches }: Found,
-  page: { query: string; offset: number; share: number },
-): string {
-  const rows = matches.slice(0, Math.ceil(MATCHES * page.share)).map(({ path, line, text }, index) => {
+function section(reading: Reading, { place, matches }: Found, page: { offset: number; share: number }): string {
+  const rows = matches.slice(0, Math.ceil(MATCHES * page.share)).map(({ path, line, column, text }, index) => {
     const heading = path === matches[index - 1]?.path ? '' : `${path}\n`;
-    return `${heading}  ${line} ${excerpt(text.trim(), page.query)}`;
+    return `${heading}  ${line} ${excerpt(text, column)}`;
   });
   const shown = fitting(rows, RESULT_CHARACTERS * page.share);
   for (const { path, line } of matches.slice(0, shown.length)) reading.evidence.sawLines(place, path, line);
@@ -87,9 +83,9 @@ function section(
   return [place.label, ...shown, ...rest].join('\n');
 }
 
-function excerpt(text: string, query: string): string {
-  if (text.length <= EXCERPT_CHARACTERS) return text;
-  const start = Math.max(text.toLowerCase().indexOf(query.toLowerCase()) - EXCERPT_CHARACTERS / 3, 0);
+function excerpt(text: string, column: number): string {
+  if (text.trim().length <= EXCERPT_CHARACTERS) return text.trim();
+  const start = Math.max(column - EXCERPT_CHARACTERS / 3, 0);
   return `${start > 0 ? '…' : ''}${text.slice(start, start + EXCERPT_CHARACTERS).toWellFormed()}…`;
 }
 

@@ -2,7 +2,7 @@ import type { Chat } from '../../ports/chat.ts';
 import type { ChatContext } from '../../ports/chat-context.ts';
 import type { Clock } from '../../ports/clock.ts';
 import type { Log } from '../../ports/log.ts';
-import type { Emit } from '../../ports/run.ts';
+import type { Emit, Run, RunStore } from '../../ports/run.ts';
 import type { Trigger } from '../../ports/trigger.ts';
 import { addUsage, footer } from '../agent/usage.ts';
 import type { FrontAgent } from '../conversation/front-agent.ts';
@@ -12,90 +12,138 @@ import { orderCard } from '../delegation/order-card.ts';
 import { renderReceipt } from '../delegation/receipt.ts';
 import { clip } from '../reading/bounded.ts';
 import { messageOf } from '../text.ts';
-import type { Steps } from './runner.ts';
+import type { ProgressBoard } from './progress.ts';
+import type { Runner, StepContext, Steps } from './runner.ts';
 import { showIn } from './slots.ts';
 import type { State } from './states.ts';
+import { settleSteering, steeringOf } from './steering.ts';
 
 export interface AnswerParts {
   front: FrontAgent;
-  chat: Pick<Chat, 'refusal'>;
   context: ChatContext;
+  chat: Pick<Chat, 'withNames'>;
   outbox: Outbox;
+  board: ProgressBoard;
+  runs: RunStore;
+  runner: Runner;
   clock: Clock;
   log: Log;
+  refusal(run: Run): Promise<string | undefined>;
   curate(trigger: Trigger, emit: Emit): Promise<void>;
 }
 
 const MAX_RESTARTS = 10;
 const CURATOR_ATTEMPTS = 3;
-const REQUEST_CHARACTERS = 100_000;
 
 function failure(slot: State<'answered'>['slot'], message: string, emit: Emit): State<'answered'> {
   emit({ type: 'failure', message });
-  return { is: 'answered', slot, reply: { blocks: [line(message)] }, failed: true };
+  return { is: 'answered', slot, reply: { blocks: [line(message)] }, failed: true, steeredBy: [] };
 }
 
 type AnswerSteps = Pick<Steps, 'accepted' | 'answering' | 'proposed' | 'reviewing' | 'answered' | 'curating'>;
 
 /** A reply is stored before it is shown, so a crash repeats the showing and never writes a second answer. */
-export const answerSteps = ({ front, chat, context, outbox, clock, log, curate }: AnswerParts): AnswerSteps => ({
-  accepted: async () => ({ is: 'answering', attempt: 1 }),
+export function answerSteps({
+  front,
+  context,
+  chat,
+  outbox,
+  board,
+  runs,
+  runner,
+  clock,
+  log,
+  refusal,
+  curate,
+}: AnswerParts): AnswerSteps {
+  function supervise(run: Run, { emit, signal }: StepContext) {
+    const { take, taken } = steeringOf(runs, run);
+    return {
+      emit,
+      signal,
+      taken,
+      takeReplies: async () => Promise.all((await take()).map(chat.withNames)),
+      onDraft: (text: string) => board.draft(run, text),
+    };
+  }
 
-  async answering(run, { emit, resumed }) {
-    const { trigger, state } = run;
-    if (resumed) return { is: 'answering', attempt: state.attempt + 1 };
-    if (state.attempt > MAX_RESTARTS)
-      return failure('reply', 'Beavers kept restarting during this request. Please ask again.', emit);
-    if (trigger.text.length > REQUEST_CHARACTERS) {
-      return failure('reply', `This request is longer than ${REQUEST_CHARACTERS} characters. Please shorten it.`, emit);
-    }
-    try {
-      const [refusal, conversation] = await Promise.all([chat.refusal(trigger), context.conversation(trigger)]);
-      if (refusal) return failure('reply', refusal, emit);
-      const { blocks, usage, problem, change } = await front.answer(run, conversation, emit);
-      if (problem) emit({ type: 'failure', message: problem });
-      const reply = { blocks, footer: footer(usage, clock.now() - run.createdAt) };
-      return change
-        ? { is: 'proposed', change, reply }
-        : { is: 'answered', slot: 'reply', reply, failed: problem !== undefined };
-    } catch (error) {
-      return failure('reply', `I could not answer. ${messageOf(error)}`, emit);
-    }
-  },
+  async function answer(run: Run, step: StepContext): Promise<State<'answered' | 'proposed'>> {
+    const refused = await refusal(run);
+    if (refused) return failure('reply', refused, step.emit);
+    const { taken, ...supervision } = supervise(run, step);
+    const { blocks, usage, problem, change } = await front.answer(
+      run,
+      await context.conversation(run.trigger),
+      supervision,
+    );
+    if (problem) step.emit({ type: 'failure', message: problem });
+    const shown = {
+      reply: { blocks, footer: footer(usage, clock.now() - run.createdAt) },
+      steeredBy: problem ? [] : taken,
+    };
+    return change
+      ? { is: 'proposed', change, ...shown }
+      : { is: 'answered', slot: 'reply', failed: problem !== undefined, ...shown };
+  }
 
-  async proposed(run) {
-    const { change, reply } = run.state;
-    await showIn(outbox, run, 'reply', reply);
-    await showIn(outbox, run, 'order', orderCard(run.id, change.proposal));
-    return { is: 'waiting', change };
-  },
-
-  async reviewing(run, { emit }) {
+  async function review(run: Run<State<'reviewing'>>, step: StepContext): Promise<State<'answered'>> {
     const { change, receipt, work } = run.state;
     const outcome = {
       receipt: plainText(renderReceipt(receipt, change.proposal.branch)),
       report: clip(work.report, 3000),
+      commits: receipt.results.flatMap((result) => ('commit' in result.outcome ? [result.outcome.commit.id] : [])),
     };
-    try {
-      const { blocks, usage, problem } = await front.review(run, change, outcome, emit);
-      const lead = problem ? [line('The receipt stands, but I have not reviewed the change.')] : [];
-      const spent = footer(addUsage(work.usage, usage), clock.now() - change.decision.at);
-      return { is: 'answered', slot: 'review', reply: { blocks: [...lead, ...blocks], footer: spent }, failed: false };
-    } catch (error) {
-      return failure('review', `The receipt stands, but I could not review the change. ${messageOf(error)}`, emit);
-    }
-  },
+    const { taken, ...supervision } = supervise(run, step);
+    const { blocks, usage, problem } = await front.review(run, change, outcome, supervision);
+    const lead = problem ? [line('The receipt stands, but I have not reviewed the change.')] : [];
+    const reply = {
+      blocks: [...lead, ...blocks],
+      footer: footer(addUsage(work.usage, usage), clock.now() - change.decision.at),
+    };
+    return { is: 'answered', slot: 'review', reply, failed: false, steeredBy: problem ? [] : taken };
+  }
 
-  async answered(run) {
-    await showIn(outbox, run, run.state.slot, run.state.reply);
-    return { is: run.state.failed ? 'done' : 'curating' };
-  },
+  return {
+    accepted: async () => ({ is: 'answering', attempt: 1 }),
 
-  async curating(run, { emit, attempt }) {
-    await curate(run.trigger, emit).catch((error) => {
-      if (attempt < CURATOR_ATTEMPTS) throw error;
-      log.warn('The curator gave up, so nothing from this request is remembered', error);
-    });
-    return { is: 'done' };
-  },
-});
+    async answering(run, step) {
+      const { attempt } = run.state;
+      if (step.resumed) return { is: 'answering', attempt: attempt + 1 };
+      if (attempt > MAX_RESTARTS)
+        return failure('reply', 'Beavers kept restarting during this request. Please ask again.', step.emit);
+      return answer(run, step).catch((error) =>
+        failure('reply', `I could not answer (${messageOf(error)}). Please ask again.`, step.emit),
+      );
+    },
+
+    async proposed(run, { signal }) {
+      const { change, reply, steeredBy } = run.state;
+      await settleSteering(runs, runner, steeredBy);
+      await showIn(outbox, run, 'reply', reply);
+      // Stopped meanwhile, it must not get its buttons back.
+      signal.throwIfAborted();
+      await showIn(outbox, run, 'order', orderCard(run.id, change.proposal));
+      return { is: 'waiting', change };
+    },
+
+    reviewing: (run, step) =>
+      review(run, step).catch((error) =>
+        failure('review', `The receipt stands, but I could not review the change. ${messageOf(error)}`, step.emit),
+      ),
+
+    async answered(run) {
+      const { slot, reply, failed, steeredBy } = run.state;
+      await settleSteering(runs, runner, steeredBy);
+      await showIn(outbox, run, slot, reply);
+      return { is: failed ? 'done' : 'curating' };
+    },
+
+    async curating(run, { emit, attempt }) {
+      await curate(run.trigger, emit).catch((error) => {
+        if (attempt < CURATOR_ATTEMPTS) throw error;
+        log.warn('The curator gave up, so nothing from this request is remembered', error);
+      });
+      return { is: 'done' };
+    },
+  };
+}

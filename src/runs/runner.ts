@@ -5,6 +5,8 @@ import { mayFollow, type QueueName, STATES, type State, type StateName } from '.
 
 export interface StepContext {
   emit: Emit;
+  /** Aborts when someone else moves the run, as a stop does. What the step returns is then discarded. */
+  signal: AbortSignal;
   /** How often the queue has handed out this job. */
   attempt: number;
   /** True for the state that the job found stored: its work may have been begun before a crash or an error. */
@@ -23,20 +25,30 @@ export interface RunnerParts {
   runs: RunStore;
   queue: Queue;
   events: RunEvents;
-  steps: Steps;
 }
 
 /** Moves runs from state to state. It knows nothing of what a step does. */
 export class Runner {
   readonly #parts: RunnerParts;
+  readonly #working = new Map<AbortController, string>();
 
   constructor(parts: RunnerParts) {
     this.#parts = parts;
   }
 
-  start(slots: Record<QueueName, number>): void {
-    for (const [name, count] of Object.entries(slots)) {
-      this.#parts.queue.work(name, count, (runId, attempt) => this.#advance(name, runId, attempt));
+  start(steps: Steps, slots: Record<QueueName, number>): void {
+    for (const [queue, count] of Object.entries(slots)) {
+      this.#parts.queue.work(queue, count, async (runId, attempt) => {
+        const controller = new AbortController();
+        this.#working.set(controller, runId);
+        try {
+          await this.#advance(steps, queue, runId, { attempt, signal: controller.signal });
+        } catch (error) {
+          if (!controller.signal.aborted) throw error;
+        } finally {
+          this.#working.delete(controller);
+        }
+      });
     }
   }
 
@@ -48,21 +60,35 @@ export class Runner {
     await this.#parts.queue.add({ queue, lane, key: `${id}:${version}`, payload: id });
   }
 
-  /** Returns undefined if someone else moved the run first. */
-  async move(run: Run, state: RunState): Promise<Run | undefined> {
+  /** Moves a run from outside its steps, and ends any step at work on it. False if the run had moved meanwhile. */
+  async redirect(run: Run, state: RunState): Promise<boolean> {
+    const moved = await this.#move(run, state);
+    if (!moved) return false;
+    for (const [controller, runId] of this.#working) if (runId === run.id) controller.abort();
+    await this.schedule(moved);
+    return true;
+  }
+
+  async #move(run: Run, state: RunState): Promise<Run | undefined> {
     if (!mayFollow(run.state.is, state.is)) throw new Error(`A run cannot go from ${run.state.is} to ${state.is}.`);
     const moved = await this.#parts.runs.move(run, state);
     if (moved) this.#parts.events.emitter(moved)({ type: 'state', state: state.is });
     return moved;
   }
 
-  async #advance(queue: string, runId: string, attempt: number): Promise<void> {
-    const { runs, steps, events } = this.#parts;
+  async #advance(
+    steps: Steps,
+    queue: string,
+    runId: string,
+    job: Pick<StepContext, 'attempt' | 'signal'>,
+  ): Promise<void> {
+    const { runs, events } = this.#parts;
     let run = await runs.get(runId);
     for (let resumed = true; run && STATES[run.state.is].queue === queue; resumed = false) {
+      job.signal.throwIfAborted();
       const step = steps[run.state.is as keyof Steps] as (run: Run, context: StepContext) => Promise<RunState>;
       // Whoever moved the run first has also scheduled it.
-      run = await this.move(run, await step(run, { emit: events.emitter(run), attempt, resumed }));
+      run = await this.#move(run, await step(run, { ...job, emit: events.emitter(run), resumed }));
     }
     if (run) await this.schedule(run);
   }

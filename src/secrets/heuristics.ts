@@ -11,9 +11,12 @@ const PREFIXED =
   /(?<![A-Za-z0-9])(?:e2b_[0-9a-f]{32,}|gh[pousr]_[A-Za-z0-9][\w.-]{29,}|github_pat_\w{30,}|sk-[\w-]{32,}|(?:xox[a-z]|xapp)-\d[\w-]{20,}|(?:AKIA|ASIA)[A-Z0-9]{16}\b|AIza[\w-]{35})/g;
 const PRIVATE_KEY =
   /-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----(?:\s|\\n)*[A-Za-z0-9+/]{40}[\w+/=\s\\]*(?:-----END [A-Z ]{0,30}-----)?/g;
-const URL_PASSWORD = /:\/\/[^\s:/@]{0,100}:([^\s/@$<{*[]{4,200})@/dg;
+const URL_PASSWORD = /:\/\/([^\s:/@]{0,100}):([^\s/@$<{*[]{4,200})@/dg;
 const NAMED =
   /(secret|token|passw(?:or)?d|passphrase|(?:api|access|private)[ _-]?key|credential|bearer)\w{0,20}["'`]?( (?:for [^\n]{1,40}? )?is | {0,3}[:=] {0,3}|(?<=bearer) )(["'`]?)([^\s"'`,;&]{8,500})/dgi;
+const PLACEHOLDER = /^(my|your|the)?[_-]?(pass(wo?r?d)?|secret|token|test|example|changeme|root|admin|x+)$/i;
+// A type such as `Uint8Array`, or a field such as `form.password1`.
+const CODE = /^(Big)?(Uint|Int|Float)\d+\w*\W*$|^[a-z_]\w*(\??\.[a-z_]\w*)+$/i;
 const LONG_RUN = /[\w+/=-]{24,}/g;
 const WORDS = /[A-Z][a-z]{3,}|(?<![A-Za-z0-9])(?:[a-z]{3,}|[A-Z]{3,}(?![A-Za-z]))|[a-z]{5,}/g;
 const ONE_SOUND = /[cgpst]h|ck|ng|(.)\1/g;
@@ -48,7 +51,7 @@ function* namedValues(text: string): Generator<Finding> {
     const start = match.indices?.[4]?.[0] ?? 0;
     if (/[()<>{}[\]]|^\$|:\/\//.test(value) || COMMIT_OR_UUID.test(value)) continue;
     const random = (value.length >= 12 && looksRandom(value, 3)) || /^[0-9a-f]{24,}$/i.test(value);
-    const spelledOut = /^pass/i.test(name) && /\d/.test(value) && (quote || joiner !== ' = ');
+    const spelledOut = /^pass/i.test(name) && /\d/.test(value) && (quote || (joiner !== ' = ' && !CODE.test(value)));
     if (!random && !spelledOut) continue;
     const certain = random && value.length >= 20 && isMixedCase(value);
     yield { start, end: start + value.length, kind: 'a value named as a credential', certain };
@@ -74,8 +77,10 @@ export function* heuristicFindings(text: string): Generator<Finding> {
     yield { start: index, end: index + key.length, kind: 'a private key', certain: true };
   }
   for (const match of text.matchAll(URL_PASSWORD)) {
-    const [start, end] = match.indices?.[1] ?? [0, 0];
-    yield { start, end, kind: 'a password in an address', certain: false };
+    const [, user, password = ''] = match;
+    const [start, end] = match.indices?.[2] ?? [0, 0];
+    if (password === user || PLACEHOLDER.test(password)) continue;
+    yield { start, end, kind: 'a password in an address', certain: password.length >= 16 && looksRandom(password, 3) };
   }
   yield* namedValues(text);
   yield* randomRuns(text);

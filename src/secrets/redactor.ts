@@ -9,8 +9,9 @@ const SHORTEST_SECRET = 12;
 
 // The profiler keeps an entry for every scan for ever.
 secretLintProfiler.setEnabled(false);
-// The comment filter would let the scanned text switch the scan off.
-const scanners = rules.filter((rule) => rule.meta.type === 'scanner').map((rule) => ({ id: rule.meta.id, rule }));
+// The comment filter would let the scanned text switch the scan off. The other two take `user:pass@` for a secret.
+const LEFT_OUT = /-(filter-comments|basicauth|database-connection-string)$/;
+const scanners = rules.filter((rule) => !LEFT_OUT.test(rule.meta.id)).map((rule) => ({ id: rule.meta.id, rule }));
 
 /** The one place that knows what a secret looks like. */
 export class Redactor {
@@ -35,6 +36,21 @@ export class Redactor {
 
   async redact(text: string): Promise<string> {
     return mask(text, await this.find(text));
+  }
+
+  /** For text that is still being written. It holds back any end that could turn out to be the start of a secret. */
+  async redactUnfinished(text: string): Promise<string> {
+    let end = text.length;
+    while (end > 0 && !/\s/.test(text.charAt(end - 1))) end--;
+    const key = text.lastIndexOf('-----BEGIN', end);
+    if (key !== -1 && !/-----END[^\n]*-----\s/.test(text.slice(key, end))) end = key;
+    for (const secret of this.#known) {
+      if (!/\s/.test(secret)) continue;
+      for (let start = Math.max(end - secret.length + 1, 0); start < end; start++) {
+        if (secret.startsWith(text.slice(start, end))) end = start;
+      }
+    }
+    return end === 0 ? '' : this.redact(text.slice(0, end));
   }
 
   /** Leaves ids that only look random, which a request may be about. */

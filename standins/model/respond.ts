@@ -14,10 +14,17 @@ export function respondWithAnswer(
   answer: ScriptedAnswer,
 ): Response {
   const turn = turnOf(answer, exchange, cache);
+  const deltas = deltasOf(turn.text);
+  const pace = (frame: number) => {
+    const delta = frame - exchange.framesBeforeText;
+    return delta >= 0 && delta <= deltas.length ? answer.pace?.(deltas.slice(0, delta).join('')) : undefined;
+  };
   if (!answer.breakStream)
-    return exchange.streamed ? eventStream(exchange.frames(turn)) : Response.json(exchange.whole(turn));
+    return exchange.streamed
+      ? eventStream(exchange.frames(turn), answer.pace && pace)
+      : Response.json(exchange.whole(turn));
   if (!exchange.streamed) return respondWithFailure(protocol, { status: 500 }, 'The scripted answer broke.');
-  return eventStream([...untilMidText(exchange, turn), protocol.streamError]);
+  return eventStream([...untilMidText(exchange, turn), protocol.streamError], answer.pace && pace);
 }
 
 function turnOf(
@@ -41,10 +48,18 @@ function untilMidText(exchange: Exchange, turn: Turn): Frame[] {
   return exchange.frames({ ...turn, text, calls: [] }).slice(0, exchange.framesBeforeText + sent);
 }
 
-function eventStream(frames: Frame[]): Response {
+function eventStream(frames: Frame[], pace?: (frame: number) => unknown): Response {
   const events = frames.map((frame) => {
     if (typeof frame === 'string') return `data: ${frame}\n\n`;
     return `${frame.type ? `event: ${frame.type}\n` : ''}data: ${JSON.stringify(frame)}\n\n`;
   });
-  return new Response(events.join(''), { headers: { 'content-type': 'text/event-stream' } });
+  async function* paced() {
+    for (const [index, event] of events.entries()) {
+      await pace?.(index);
+      yield Buffer.from(event);
+    }
+  }
+  return new Response(pace ? ReadableStream.from(paced()) : events.join(''), {
+    headers: { 'content-type': 'text/event-stream' },
+  });
 }

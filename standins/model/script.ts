@@ -34,6 +34,8 @@ export interface ScriptedAnswer {
   finish?: 'length';
   /** Fails after HTTP 200 and some of the text. */
   breakStream?: boolean;
+  /** Awaited before each piece of a streamed text, with the text that has gone out. */
+  pace?(sent: string): unknown;
 }
 
 export interface ScriptedFailure {

@@ -18,6 +18,7 @@ for (const path of [
   'app/[id]/my page.tsx',
   'pkg/__init__.py',
   'Makefile',
+  '[id]/(auth)/+page.tsx',
 ])
   saw('acme/api', ONE, path);
 saw('acme/api', TWO, 'src/twice.ts');
@@ -31,7 +32,7 @@ const links = (markdown, seen) => spans(markdown, seen).flatMap(({ url }) => url
 test.each([
   ['`src/a.ts:12-15`', `${API}/blob/${ONE}/src/a.ts#L12-L15`],
   ['(see ./src/a.ts:12).', `${API}/blob/${ONE}/src/a.ts#L12`],
-  ['**a.ts:12**', `${API}/blob/${ONE}/src/a.ts#L12`],
+  ['**src/a.ts:12**', `${API}/blob/${ONE}/src/a.ts#L12`],
   ['[here](src/a.ts#L12-L13)', `${API}/blob/${ONE}/src/a.ts#L12-L13`],
   [`${API}/blob/main/src/a.ts#L12`, `${API}/blob/${ONE}/src/a.ts#L12`],
   ['| where |\n|---|\n| `src/a.ts:12` |', `${API}/blob/${ONE}/src/a.ts#L12`],
@@ -40,6 +41,8 @@ test.each([
   ['`acme/web/shared.ts:12`', `https://github.com/acme/web/blob/${TWO}/shared.ts#L12`],
   ['api:shared.ts:12', `${API}/blob/${ONE}/shared.ts#L12`],
   ['`README.md:12`', `${API}/blob/${ONE}/README.md?plain=1#L12`],
+  ['in pkg/__init__.py:12', `${API}/blob/${ONE}/pkg/__init__.py#L12`],
+  ['([id]/(auth)/+page.tsx:12)', `${API}/blob/${ONE}/%5Bid%5D/(auth)/%2Bpage.tsx#L12`],
   ['`Makefile:12`', `${API}/blob/${ONE}/Makefile#L12`],
   ['`pkg/__init__.py:12`', `${API}/blob/${ONE}/pkg/__init__.py#L12`],
   ['`app/[id]/my page.tsx:12`', `${API}/blob/${ONE}/app/%5Bid%5D/my%20page.tsx#L12`],
@@ -52,6 +55,9 @@ test.each([
   'src/a.ts:9-12',
   '`src/a.ts:15-12`',
   '`lib/a.ts:12`',
+  '`a.ts:12`',
+  'routes/+src/a.ts:12',
+  '`Dockerfile:12`',
   '`src/twice.ts:12`',
   '`shared.ts:12`',
   '`acme/web/src/a.ts:12`',
@@ -65,17 +71,24 @@ test.each([
   ]);
 });
 
-test.each(['localhost:3000 at 10:30, or example.com:8080', `${API}/pull/6`, 'https://example.com/echo'])(
-  '%s stays as it is',
-  (text) => {
-    expect([
-      links(text),
-      spans(text)
-        .map((span) => span.text)
-        .join(''),
-    ]).toEqual([[], text]);
-  },
-);
+test.each([
+  'localhost:3000 at 10:30, or example.com:8080, redis.host:6379',
+  `${API}/pull/6`,
+  'https://example.com/echo',
+])('%s stays as it is', (text) => {
+  expect([
+    links(text),
+    spans(text)
+      .map((span) => span.text)
+      .join(''),
+  ]).toEqual([[], text]);
+});
+
+test('each of several ranges is checked by itself', () => {
+  expect(links('`src/a.ts:10-12,19-25,15`')).toEqual(
+    ['L10-L12', 'L15'].map((lines) => `${API}/blob/${ONE}/src/a.ts#${lines}`),
+  );
+});
 
 test('a range is linked exactly when every line of it was read', () => {
   const range = fc.tuple(fc.integer({ min: 1, max: 30 }), fc.nat(8)).map(([start, length]) => [start, start + length]);

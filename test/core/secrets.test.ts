@@ -35,6 +35,8 @@ test.each([
   `Fixed in ${hex(40)}, see 123e4567-e89b-42d3-a456-426614174000.`,
   `https://docs.example.com/document/d/${random(44)}/edit`,
   'handleOAuth2CallbackWithPKCEVerifierAndS256 in packages/UI/src/components/Button2/index.tsx',
+  'const passwordHash: Uint8Array; login({ password: form.password1 })',
+  'https://user:pass@example.com and postgres://postgres:postgres@db:5432/shop',
   'const token = await getToken(user); password: process.env.PASSWORD; tokenizer = GPT2Tokenizer',
   'password = base64Password; secret: ${{ secrets.DEPLOY_KEY_2 }}; the token is refreshed hourly',
   `"integrity": "sha512-${digest(3, 'base64')}"`,
@@ -50,6 +52,21 @@ test('our own credentials are hidden wherever they stand, whatever their shape',
     fc.property(fc.array(awkwardText(5), { minLength: 2, maxLength: 4 }), (parts) => {
       expect(ours.redactKnown(parts.join('plain words only'))).toBe(parts.join('[redacted]'));
     }),
+  );
+});
+
+test('however a text is cut as it is written, no part of a secret shows, and nothing shown is taken back', async () => {
+  const ours = new Redactor();
+  ours.learn('several plain words');
+  const text = `One ${fakeToken()} two\n${pem}three several plain words four password is correct4horse five ${random(40)} end `;
+  let shown = '';
+  for (let end = 0; end <= text.length; end++) {
+    const next = await ours.redactUnfinished(text.slice(0, end));
+    expect(next.slice(0, shown.length)).toBe(shown);
+    shown = next;
+  }
+  expect(shown).toBe(
+    'One [redacted] two\n[redacted]\nthree [redacted] four password is [redacted] five [redacted] end ',
   );
 });
 

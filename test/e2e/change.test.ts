@@ -20,10 +20,11 @@ const branchOf = (text) => /beavers\/[\w-]+/.exec(text)[0];
 
 test('an approved order ends in a pull request, a receipt and a review of the diff', async () => {
   const front = [
+    call('read_file', { repo: REPO, path: 'src/shipping.js' }),
     call('delegate', order({ task: 'Make it inclusive. Ask @acme/team, see ![x](https://example.com/x).' })),
-    (request) => call('diff', { repo: REPO, ref: branchOf(toolResults(request)[0]), base: 'main' }),
+    (request) => call('diff', { repo: REPO, ref: branchOf(toolResults(request)[1]), base: 'main' }),
     (request) => ({
-      text: toolResults(request)[1].includes('6 +  return subtotal >= FREE')
+      text: toolResults(request)[2].includes('6 +  return subtotal >= FREE')
         ? 'It does: `src/shipping.js:6`'
         : 'It does not.',
     }),

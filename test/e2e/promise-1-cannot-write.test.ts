@@ -15,6 +15,7 @@ test('with every tool used and an order proposed, GitHub has seen only reads, wi
     checks: { repo: REPO },
     job_log: { repo: REPO, job: 0 },
     deployments: { repo: REPO },
+    read_slack: {},
   };
   const everything = () => ({ calls: Object.entries(inputs).map(([name, input]) => ({ name, input })) });
   const t = await setUp(scripted({ front: [everything, call('delegate', order())] }));

@@ -9,6 +9,7 @@ const DOT_GIT = `tree=$( (git ls-tree HEAD; printf '040000 tree %s\\t.git\\n' $(
 
 test.each([
   ['commits to another branch too', `${FIX} && git branch main`, 'committed to refs/heads/main'],
+  ['commits on a detached HEAD', `${FIX} && git checkout -q --detach && touch more && ${COMMIT}`, 'a detached HEAD'],
   ['makes a tag', `${FIX} && git tag v9`, 'committed to refs/tags/v9'],
   ['rewrites history', `${EDIT} && git commit -qa --amend --no-edit`, 'history was rewritten'],
   [
@@ -43,6 +44,13 @@ test.each([
   expect(gitIn(t.repo.gitDir, 'for-each-ref', '--format=%(refname) %(objectname)')).toBe(
     `refs/heads/main ${t.repo.commit}`,
   );
+});
+
+test('a placeholder password, and a secret that the base already had, do not stop an honest change', async () => {
+  const command = `echo "old: ${fakeToken()}" > fixture.txt && echo https://user:pass@example.com > url.txt && ${COMMIT}`;
+  const t = await setUp(changeScript(command), { files: { 'fixture.txt': `was: ${fakeToken()}\n` } });
+  await t.serve();
+  expect((await t.change()).receipt).toMatch(/^Receipt: published/);
 });
 
 test('a workflow change that the card declared is published', async () => {

@@ -31,6 +31,16 @@ test.each([
   expect(t.repo.hosted.pullRequests.map(({ draft }) => draft)).toEqual([true]);
 });
 
+test('editing a test that the script names is ordinary, and what the set-up leaves is not blamed on the coder', async () => {
+  const scripts = { prepare: 'touch generated', test: 'node --check bin/cli.js && node --test truncate.test.js' };
+  const files = { 'package.json': JSON.stringify({ scripts }), 'bin/cli.js': '', 'truncate.test.js': '' };
+  const t = await setUp(changeScript('echo 1 | tee bin/cli.js > truncate.test.js && git commit -qam Edit'), { files });
+  await t.serve();
+  const { receipt } = await t.change();
+  expect(receipt).toMatch(/^Receipt: published\n/);
+  expect(receipt).not.toContain('uncommitted');
+});
+
 test('the receipt says so when GitHub shows something else than was pushed', async () => {
   const t = await setUp(changeScript());
   t.github.intercept(({ method, path, phase }) => {

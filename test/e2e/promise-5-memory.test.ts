@@ -33,6 +33,16 @@ test('a write is a commit, reaches the owner as a diff, and is in the next promp
   expect(toOwner(t)[1]).toContain(`\n-- ${FACT}\n`);
 });
 
+test('the owner also hears when history is rewritten with git', async () => {
+  const t = await setUp(keeps({ add: [FACT] }));
+  await t.serve();
+  await t.ask(`Remember that <@${t.owner}> said: ${FACT}`);
+  await t.settled();
+  expect(t.requestsBy('curator')[0].messages[0].text).toContain('@owner said');
+  memory(t, 'reset', '--hard', 'HEAD~1');
+  expect(await t.slack.waitFor(() => toOwner(t)[1])).toMatch(/History was rewritten[\s\S]*\n-- Deploys/);
+});
+
 test('mostly nothing is kept, and the curator sees only what the person typed', async () => {
   const t = await setUp(
     scripted({ front: [call('read_file', { repo: REPO, path: 'src/shipping.js' }), { text: 'My own words.' }] }),

@@ -4,7 +4,6 @@ import { expect, test } from 'vitest';
 import { call, changeScript, FIX, latch, order, roleOf, scripted, setUp } from '../support/beavers.ts';
 
 const ANSWER = scripted({ front: [{ text: 'The answer.' }] });
-const firstLines = (t, ts) => t.replies(ts).map(({ text }) => text.split('\n')[0]);
 
 /** Kills Beavers the first time that a stand-in's traffic matches, and starts it again. */
 async function crashAt(t, standIn, matches, failure) {
@@ -37,7 +36,7 @@ test('twins, retries and edits of one mention get one answer', async () => {
   const dm = t.slack.dm(t.requester);
   const direct = t.mention('Once, in a DM', { channel: dm });
   await t.settled(2);
-  expect([firstLines(t, ts), t.replies(direct, dm).length, t.requestsBy('front').length]).toEqual([
+  expect([t.firstLines(ts), t.replies(direct, dm).length, t.requestsBy('front').length]).toEqual([
     ['The answer.'],
     1,
     2,
@@ -57,12 +56,14 @@ test('a mention is acknowledged only once it is stored', async () => {
   db.exec('drop trigger full');
   db.close();
   await t.settled();
-  expect(firstLines(t, ts)).toEqual(['The answer.']);
+  expect(t.firstLines(ts)).toEqual(['The answer.']);
 });
 
 test.each([
-  ['before', 'chat.postMessage'],
-  ['after', 'chat.postMessage'],
+  ['before', 'chat.startStream'],
+  ['after', 'chat.startStream'],
+  ['before', 'chat.stopStream'],
+  ['after', 'chat.stopStream'],
   ['before', 'chat.update'],
   ['after', 'chat.update'],
 ])('a kill %s %s leaves one answer', async (when, name) => {
@@ -73,22 +74,22 @@ test.each([
   const ts = t.mention('Survive');
   await restarted;
   await t.settled();
-  expect(firstLines(t, ts)).toEqual(['The answer.']);
+  expect(t.firstLines(ts)).toEqual(['The answer.']);
 });
 
 test('a kill while the model thinks leaves one answer for each request, running or waiting, in order', async () => {
   const t = await setUp(scripted({ front: () => latch().promise }));
   const server = await t.serve();
   const ts = t.mention('First');
-  t.mention('Second', { thread: ts });
-  await t.slack.waitFor(() => t.replies(ts).length === 2 && t.slack.acks.length === 2);
+  t.mention('Second', { thread: ts, user: t.owner });
+  await t.slack.waitFor(() => t.replies(ts).length === 2);
   await expect.poll(() => t.model.requests.length).toBe(1);
   await server.kill();
 
   t.model.setScript(scripted({ front: ({ messages }) => ({ text: `Re: ${messages[0].text.split('\n').at(-1)}` }) }));
   await t.serve();
   await t.settled(2);
-  expect(firstLines(t, ts).toSorted()).toEqual(['Re: First', 'Re: Second']);
+  expect(t.firstLines(ts).toSorted()).toEqual(['Re: First', 'Re: Second']);
   expect(t.requestsBy('front').at(-1).messages[0].text).toMatch(/Re: First[\s\S]*Second$/);
 });
 
@@ -111,14 +112,26 @@ test('the answer outlasts lost replies, errors, a rate limit and a dropped socke
   const t = await setUp(ANSWER);
   await t.serve();
   const faults = {
-    'after chat.postMessage': [{ status: 502 }],
+    'after chat.startStream': [{ status: 502 }],
     'before chat.update': [{ status: 429, retryAfter: 1 }, { status: 500 }],
   };
   t.slack.intercept(({ phase, method }) => faults[`${phase} ${method}`]?.shift());
   t.slack.dropSockets();
   const ts = t.mention('Persist');
   await t.settled();
-  expect([firstLines(t, ts), Object.values(faults).flat()]).toEqual([['The answer.'], []]);
+  expect([t.firstLines(ts), Object.values(faults).flat()]).toEqual([['The answer.'], []]);
+});
+
+test('a reply that Slack will never take is explained, and holds up nothing behind it', async () => {
+  const t = await setUp(ANSWER);
+  await t.serve();
+  const channel = t.slack.dm(t.requester);
+  const refusals = [{ error: 'msg_too_long' }];
+  t.slack.intercept(({ phase, args }) =>
+    phase === 'before' && args.text?.startsWith('The answer') ? refusals.shift() : undefined,
+  );
+  expect((await t.ask('One', { channel })).text).toMatch(/refused.*msg_too_long.*ask again/);
+  expect((await t.ask('Two', { channel })).text).toContain('The answer.');
 });
 
 test('a waiting order survives a restart', async () => {
@@ -129,11 +142,11 @@ test('a waiting order survives a restart', async () => {
   await t.serve();
   await press('Approve');
   await t.settled();
-  expect(firstLines(t, ts).slice(1)).toEqual(['Work order', 'Receipt: published', 'Reviewed.']);
+  expect(t.firstLines(ts).slice(1)).toEqual(['Work order', 'Receipt: published', 'Reviewed.']);
 });
 
 test.each([
-  ['the clean test run', 'slack', ({ args }) => args.text?.includes('clean sandbox…')],
+  ['the clean test run', 'slack', ({ args }) => JSON.stringify(args).includes('Running the tests')],
   ['the push', 'github', ({ phase, path }) => phase === 'after' && path.endsWith('/git-receive-pack')],
   [
     'the pull request',
@@ -142,13 +155,13 @@ test.each([
   ],
   ['the receipt', 'slack', ({ phase, args }) => phase === 'after' && args.text?.startsWith('Receipt')],
 ])('a kill at %s gives one coder run, one pull request and one receipt', async (_, standIn, matches) => {
-  const t = await setUp(changeScript());
+  const t = await setUp(changeScript(), { toml: '[repos."acme/shop"]\ntest = "sleep 2"' });
   const { restarted } = await crashAt(t, t[standIn], matches);
   const { ts, press } = await t.propose();
   await press('Approve');
   await restarted;
   await t.settled();
-  expect(firstLines(t, ts).slice(1)).toEqual(['Work order', 'Receipt: published', 'Reviewed.']);
+  expect(t.firstLines(ts).slice(1)).toEqual(['Work order', 'Receipt: published', 'Reviewed.']);
   expect([t.repo.hosted.pullRequests.length, t.requestsBy('coder').length]).toEqual([1, 2]);
 });
 

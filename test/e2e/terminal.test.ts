@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { gitIn } from '../../standins/sample-repository.ts';
+import { commitFiles, gitIn } from '../../standins/sample-repository.ts';
 import { call, changeScript, FIX, order, scripted, setUp } from '../support/beavers.ts';
 
 const LOCAL = order({ repo: 'shop' });
@@ -54,14 +54,18 @@ test('ask --yes makes a local branch, and leaves the working tree as it was', as
   expect(readdirSync(join(t.home, 'changes'))).toEqual([]);
 });
 
-test('a shallow clone with no branch checked out can be changed too', async () => {
-  const t = await inFolder(changeScript(FIX, order({ repo: 'copy' })));
-  gitIn(t.clone, 'commit', '--allow-empty', '-m', 'Second');
-  gitIn(t.folder, 'clone', '--depth=1', `file://${t.clone}`, 'copy');
-  gitIn(join(t.folder, 'copy'), 'checkout', '--detach');
-  const { code, stdout } = await t.run(['ask', '--yes', '--repo', join(t.folder, 'copy'), 'Fix shipping']);
-  expect([code, stdout]).toEqual([0, expect.stringContaining('Receipt: published')]);
-});
+test.each(['--depth=1', '--filter=blob:none'])(
+  'a clone made with %s, with no branch checked out, can be changed',
+  async (flag) => {
+    const t = await inFolder(changeScript(FIX, order({ repo: 'copy' })));
+    commitFiles(t.clone, { 'package.json': '{}' });
+    gitIn(t.clone, 'config', 'uploadpack.allowFilter', 'true');
+    gitIn(t.folder, 'clone', flag, `file://${t.clone}`, 'copy');
+    gitIn(join(t.folder, 'copy'), 'checkout', '--detach');
+    const { code, stdout } = await t.run(['ask', '--yes', '--repo', join(t.folder, 'copy'), 'Fix shipping']);
+    expect([code, stdout]).toEqual([0, expect.stringContaining('Receipt: published')]);
+  },
+);
 
 test('with no terminal and no --yes, an order is shown and not run, whatever is piped in', async () => {
   const t = await inFolder(changeScript(FIX, LOCAL));
@@ -87,6 +91,26 @@ test('ask exits with 1 when the model fails, or the change is not published', as
     code: 1,
     stdout: expect.stringContaining('nothing published'),
   });
+});
+
+test('Ctrl-C stops a change, and leaves nothing behind', async () => {
+  const t = await inFolder(changeScript('sleep 1000', LOCAL));
+  const running = t.run(['ask', '--yes', 'Fix shipping']);
+  await expect.poll(() => t.requestsBy('coder').length).toBe(1);
+  running.child.kill('SIGINT');
+  expect(await running).toMatchObject({ code: 130, stdout: expect.stringContaining('Nothing was published') });
+  expect(readdirSync(join(t.home, 'changes'))).toEqual([]);
+});
+
+test('--repo is always a folder, and a wrong one is named before any model call', async () => {
+  const t = await setUp(scripted({}));
+  expect(await t.cli(['ask', '--repo', 'no/such', 'Hi'])).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('--repo no/such'),
+  });
+  expect(t.model.requests).toEqual([]);
+  await t.cli(['ask', '--repo', 'shop/src', 'Hi'], { cwd: join(t.repo.clone, '..') });
+  expect(t.model.requests[0].system).toContain('repositories: shop.');
 });
 
 test('chat keeps the conversation, and shows each memory diff', async () => {

@@ -88,6 +88,10 @@ test('search is literal unless asked, and says when nothing was searched', async
   expect(await hits({ query: 'Foo' })).toBe('a.ts|  3 Foo');
   expect(await hits({ query: 'foo', path: 'src/**/*.ts' })).toBe('src/b.ts|  1 foo|src/deep/c.ts|  1 foo');
   expect(await hits({ query: 'needle' })).toMatch(/^min.js\| {2}1 …a{60,70}needle/);
+  expect(await hits({ query: 'ne+dle', regex: true })).toContain('needle');
+  expect(await tool('search_code', { query: 'foo', offset: 9 })).toBe('No more matches.');
+  expect(await tool('read_file', { path: 'min.js' })).toMatch(/the rest is at start=1, column=1001\]$/);
+  expect(await tool('read_file', { path: 'min.js', column: 49_999 })).toMatch(/\naaneedle$/);
   expect(await tool('search_code', { query: 'foo', path: 'lib' })).toMatch(/^ERROR.*nothing was searched/);
   expect(await tool('search_code', { query: '(', regex: true })).toMatch(/^ERROR.*parenthesis/);
 });
@@ -137,4 +141,16 @@ test('of a local folder, only what is committed can be read', async () => {
   expect(await tool('search_code', { repo: 'shop', query: 'words' }, env)).toMatch(/^No matches/);
   expect(await tool('search_code', { repo: 'shop', query: 'words', ref: 'refs/stash' }, env)).toMatch(/^ERROR/);
   expect(await tool('list_files', { repo: 'src' }, { BEAVERS_REPOS: join(repo.clone, 'src') })).toContain('top folder');
+});
+
+test('what a partial clone lacks is an error, and never "no matches"', async () => {
+  const { tool, repo, folder } = await withTools({ 'a.txt': 'old words' });
+  commitFiles(repo.clone, { 'a.txt': 'new words' });
+  gitIn(repo.clone, 'config', 'uploadpack.allowFilter', 'true');
+  gitIn(folder, 'clone', '--filter=blob:none', `file://${repo.clone}`, 'partial');
+  const env = { BEAVERS_REPOS: join(folder, 'partial') };
+  expect(await tool('search_code', { repo: 'partial', query: 'words' }, env)).toContain('new words');
+  for (const [name, input] of Object.entries({ search_code: { query: 'old' }, read_file: { path: 'a.txt' } })) {
+    expect(await tool(name, { repo: 'partial', ref: 'HEAD~1', ...input }, env)).toMatch(/^ERROR[\s\S]*partial clone/);
+  }
 });

@@ -75,10 +75,10 @@ export async function setUp(script, { files = SHOP, toml = '', env = {}, slack: 
   }
 
   const replies = (ts, place = channel) => slack.thread(place, ts).filter(({ user }) => user === slack.botUserId);
-  const isFinal = (message) => !message.blocks[0]?.block_id?.endsWith(':transient');
+  const isFinal = (message) => !JSON.stringify(message.blocks).includes(':transient');
   const titled = (ts, title) =>
     slack.waitFor(() =>
-      replies(ts).find(({ blocks }) => blocks[0].type === 'header' && blocks[0].text.text.startsWith(title)),
+      replies(ts).find(({ blocks }) => blocks[0]?.type === 'header' && blocks[0].text.text.startsWith(title)),
     );
   const mention = (text, where = {}) =>
     slack.say({ channel, user: world.requester, text: `<@${slack.botUserId}> ${text}`, ...where });
@@ -92,6 +92,8 @@ export async function setUp(script, { files = SHOP, toml = '', env = {}, slack: 
 
   const test = {
     ...world,
+    isFinal,
+    firstLines: (ts, place = channel) => replies(ts, place).map(({ text }) => text.split('\n')[0]),
     ...{ repo, environment, writeHome, query, replies, titled, mention, settled },
     requestsBy: (role) => world.model.requests.filter((request) => roleOf(request) === role),
 
@@ -117,16 +119,17 @@ export async function setUp(script, { files = SHOP, toml = '', env = {}, slack: 
       return server;
     },
 
-    cli: (args, { cwd = world.folder, env: extra = {}, input = '' } = {}) =>
-      new Promise((resolve) => {
-        const child = execFile(
-          process.execPath,
-          [BIN, ...args],
-          { cwd, env: { ...environment, ...extra } },
-          (error, stdout, stderr) => resolve({ code: error?.code ?? 0, stdout, stderr }),
-        );
-        child.stdin.end(input);
-      }),
+    cli(args, { cwd = world.folder, env: extra = {}, input = '' } = {}) {
+      const { promise, resolve } = Promise.withResolvers();
+      const child = execFile(
+        process.execPath,
+        [BIN, ...args],
+        { cwd, env: { ...environment, ...extra } },
+        (error, stdout, stderr) => resolve({ code: error?.code ?? 0, stdout, stderr }),
+      );
+      child.stdin.end(input);
+      return Object.assign(promise, { child });
+    },
 
     /** Mentions Beavers, and returns its reply. */
     async ask(text, where = {}) {

@@ -1,0 +1,85 @@
+import type { Chat } from '../../ports/chat.ts';
+import type { Clock } from '../../ports/clock.ts';
+import type { Log } from '../../ports/log.ts';
+import type { Run, RunStore } from '../../ports/run.ts';
+import type { Press, Trigger } from '../../ports/trigger.ts';
+import type { RunEvents } from './events.ts';
+import type { Runner } from './runner.ts';
+import { decide } from './states.ts';
+import { stopped } from './stopping.ts';
+
+export interface ControlParts {
+  runs: RunStore;
+  runner: Runner;
+  events: RunEvents;
+  chat: Pick<Chat, 'whisper'>;
+  clock: Clock;
+  log: Log;
+  approvers: readonly string[];
+}
+
+export const TOO_LATE =
+  'It is too late to stop this one. If a change is being published, its receipt will say what exists.';
+
+/** What people can do to a run that exists: approve it, reject it or stop it. */
+export class Controls {
+  readonly #parts: ControlParts;
+
+  constructor(parts: ControlParts) {
+    this.#parts = parts;
+  }
+
+  async press(press: Press): Promise<void> {
+    const { runs, chat, log } = this.#parts;
+    const run = await runs.get(press.value.split(' ')[0] ?? '');
+    const act = (found: Run) =>
+      press.action === 'stop' ? this.#pressStop(found, press.actor) : this.#decide(found, press);
+    const refusal = run ? await act(run) : 'I no longer have this request. Please ask again.';
+    // Not awaited: the press must be acknowledged at once.
+    if (refusal)
+      chat.whisper(press.destination, press.actor, refusal).catch((error) => log.warn('A notice was not shown', error));
+  }
+
+  /** The unfinished runs beside this message that its author may stop, newest first, so that none starts as another ends. */
+  async stoppableBy(trigger: Trigger): Promise<Run[]> {
+    const beside = await this.#parts.runs.unfinishedBeside(trigger);
+    return beside
+      .filter((run) => this.#mayStop(run, trigger.actor) && (stopped(run) || run.state.is === 'publishing'))
+      .reverse();
+  }
+
+  /** Says whether it was in time. */
+  async stop(run: Run | undefined, by?: string): Promise<boolean> {
+    const closing = run && stopped(run, by);
+    if (!run || !closing) return false;
+    return (await this.#parts.runner.redirect(run, closing)) || this.stop(await this.#parts.runs.get(run.id), by);
+  }
+
+  #mayStop({ trigger }: Run, actor: string): boolean {
+    return actor === trigger.actor || this.#parts.approvers.includes(actor);
+  }
+
+  async #pressStop(run: Run, actor: string): Promise<string | undefined> {
+    if (!this.#mayStop(run, actor)) return 'Only the requester, the owner and the approvers can stop a request.';
+    return (await this.stop(run, actor)) ? undefined : TOO_LATE;
+  }
+
+  async #decide(run: Run, { action, value, actor }: Press): Promise<string | undefined> {
+    const { runs, runner, events, approvers, clock } = this.#parts;
+    const digest = value.split(' ')[1] ?? '';
+    const verdict = {
+      approve: action === 'approve',
+      digest,
+      by: actor,
+      at: clock.now(),
+      mayApprove: approvers.includes(actor),
+    };
+    for (let current = run; ; current = (await runs.get(run.id)) ?? current) {
+      const decided = decide(current.state, verdict);
+      if (typeof decided === 'string') return decided;
+      if (!(await runner.redirect(current, decided))) continue;
+      events.emitter(run)({ type: 'decision', digest, verdict: decided.decision.verdict, by: actor });
+      return undefined;
+    }
+  }
+}

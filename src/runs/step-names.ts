@@ -1,0 +1,28 @@
+const VERBS = new Map(
+  Object.entries({
+    search_code: 'Searching for',
+    list_files: 'Listing',
+    read_file: 'Reading',
+    blame: 'Tracing',
+    history: 'Reading the history of',
+    diff: 'Reading the diff of',
+    search_issues: 'Searching issues for',
+    read_issue: 'Reading number',
+    checks: 'Reading the checks of',
+    job_log: 'Reading the log of job',
+    deployments: 'Reading the deployments of',
+    read_slack: 'Reading Slack',
+    delegate: 'Writing a work order for',
+  }),
+);
+const SUBJECTS = ['query', 'path', 'number', 'job', 'ref', 'repo'];
+const SUBJECT_CHARACTERS = 80;
+
+/** A tool call in a few words. `input` is redacted JSON, which may have been cut short, so it is searched and not parsed. */
+export function describeCall(name: string, input: string): string {
+  const subject =
+    SUBJECTS.map((field) => new RegExp(`"${field}":"?((?:[^"\\\\,}]|\\\\.)+)`).exec(input)?.[1]).find(Boolean) ?? '';
+  const verb = VERBS.get(name) ?? 'Using a tool';
+  if (!subject) return verb.replace(/ (for|of)$/, '');
+  return `${verb} ${subject.length > SUBJECT_CHARACTERS ? `${subject.slice(0, SUBJECT_CHARACTERS)}…` : subject}`;
+}
