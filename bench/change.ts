@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { heading, report, run, timed } from './measure.ts';
 import { call, REPO, type Rig } from './rig.ts';
 
-const ORDER = {
+export const ORDER = {
   summary: 'A scripted change',
   repos: [{ repo: REPO, role: 'primary', output: 'pull_request', task: 'Run the scripted edit.' }],
   stopAt: 'It is committed.',

@@ -1,4 +1,4 @@
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { availableParallelism, cpus, tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { Command, Option } from 'commander';
@@ -6,10 +6,10 @@ import { benchChange } from './change.ts';
 import { benchCommands } from './commands.ts';
 import { benchReading } from './reading.ts';
 import { REPO, startRig } from './rig.ts';
-import { benchSlack } from './slack.ts';
+import { benchRateLimits, benchSlack } from './slack.ts';
 import { drawSamples, generateRepository } from './subject.ts';
 
-const PARTS = ['slack', 'reading', 'commands', 'change'];
+const PARTS = ['slack', 'limits', 'reading', 'commands', 'change'];
 const SAMPLES = 100;
 
 const options = new Command('npm run bench --')
@@ -26,9 +26,10 @@ const options = new Command('npm run bench --')
   .opts<{ repo?: string; files: string; seed: string; edit: string; test?: string; only: string[] }>();
 
 const scratch = mkdtempSync(join(tmpdir(), 'beavers-bench-'));
-const rig = await startRig(options.repo ? resolve(options.repo) : generateRepository(scratch, Number(options.files)));
+const rig = await startRig(
+  options.repo ? resolve(options.repo) : generateRepository(join(scratch, 'large'), Number(options.files)),
+);
 try {
-  mkdirSync(rig.home);
   if (options.test)
     writeFileSync(join(rig.home, 'beavers.toml'), `[repos."${REPO}"]\ntest = ${JSON.stringify(options.test)}`);
   const samples = await drawSamples(rig.gitDir, options.seed, SAMPLES);
@@ -37,6 +38,7 @@ try {
   );
 
   if (options.only.includes('slack')) await benchSlack(rig);
+  if (options.only.includes('limits')) await benchRateLimits(generateRepository(join(scratch, 'small'), 0));
   if (options.only.includes('commands')) await benchCommands(rig, samples);
   const server = await rig.serve();
   try {

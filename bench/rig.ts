@@ -1,5 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { ScriptedAnswer } from '../standins/model/script.ts';
 import { gitIn } from '../standins/sample-repository.ts';
@@ -12,9 +13,9 @@ export type Rig = Awaited<ReturnType<typeof startRig>>;
 
 export const call = (name: string, input: Record<string, unknown>): ScriptedAnswer => ({ calls: [{ name, input }] });
 
-/** The stand-ins, serving a copy of `source`, with Slack's rate limits off. Beavers runs as its own process. */
-export async function startRig(source: string) {
-  const world = await startWorld(() => ({ text: 'Nothing.' }), { rateLimits: false });
+/** The stand-ins, serving a copy of `source`. Beavers runs as its own process. */
+export async function startRig(source: string, { rateLimits = false } = {}) {
+  const world = await startWorld(() => ({ text: 'Nothing.' }), { rateLimits });
   const { slack } = world;
   const gitDir = join(world.folder, 'subject.git');
   gitIn(world.folder, 'init', '--quiet', '--bare', '--initial-branch=main', gitDir);
@@ -22,6 +23,7 @@ export async function startRig(source: string) {
   gitIn(source, 'push', '--quiet', gitDir, 'HEAD:refs/heads/main');
   const hosted = world.github.addRepository(REPO, { gitDir });
   const environment = { ...process.env, ...world.environment, BEAVERS_REPOS: REPO };
+  mkdirSync(world.home);
   const replies = (channel: string, ts: string) => slack.thread(channel, ts).slice(1);
 
   return {
@@ -53,10 +55,10 @@ export async function startRig(source: string) {
       });
     },
 
-    async ask(text: string, channel = world.channel): Promise<StoredMessage> {
-      const ts = slack.say({ channel, user: world.requester, text: `<@${slack.botUserId}> ${text}` });
+    async ask(text: string, channel = world.channel, thread?: string): Promise<StoredMessage> {
+      const ts = slack.say({ channel, user: world.requester, text: `<@${slack.botUserId}> ${text}`, thread });
       const reply = await slack.waitFor(
-        () => replies(channel, ts).find((message) => message.text.includes(' tokens in')),
+        () => replies(channel, thread ?? ts).find((message) => message.text.includes(' tokens in')),
         1_800_000,
       );
       if (reply.text.includes('I could not')) throw new Error(reply.text);

@@ -111,7 +111,7 @@ export interface RunStore {
   /** Those in the trigger's thread or lane, oldest first. */
   unfinishedBeside(trigger: Trigger): Promise<Run[]>;
   markRefused(id: string): Promise<void>;
-  /** Whether the trigger's actor has an admitted run in its thread. */
+  /** Whether the trigger's actor made an admitted request in its thread before it. */
   hasAsked(trigger: Trigger): Promise<boolean>;
   countAdmitted(actor: string, since: number): Promise<number>;
   /** Runs that no worker has begun. */

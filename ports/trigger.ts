@@ -21,6 +21,8 @@ export interface Trigger {
   key: string;
   /** The message that asked, as its origin names it. */
   messageId: string;
+  /** In epoch milliseconds. A message can arrive long after it was sent. */
+  sentAt: number;
   actor: string;
   /** The actor is a program. */
   automated: boolean;

@@ -24,11 +24,14 @@ export const TIMEOUT_MS = 15_000;
 export const errorCode = (error: unknown): string | undefined =>
   error instanceof WebAPIPlatformError ? error.data.error : undefined;
 
-// Slack's own trouble, and what an operator can mend. Any other refusal would only be repeated.
-const PASSING =
-  /^(internal_error|fatal_error|service_unavailable|request_timeout|rate_?limited|missing_scope|account_inactive)$|auth|token/;
+const SLACK_TROUBLE = ['internal_error', 'fatal_error', 'service_unavailable', 'request_timeout', 'ratelimited'];
 
-export const isPermanent = (error: unknown): boolean => !PASSING.test(errorCode(error) ?? 'internal_error');
+/** Slack said no, as opposed to failing. */
+export const isRefusal = (error: unknown): boolean => !SLACK_TROUBLE.includes(errorCode(error) ?? 'internal_error');
+
+/** A refusal that no operator can mend by renewing the app's access. */
+export const isPermanent = (error: unknown): boolean =>
+  isRefusal(error) && !/auth|token|missing_scope|account_inactive/.test(errorCode(error) ?? '');
 
 export function sdkLogger(log: Log): Logger {
   const quiet = () => {};

@@ -39,6 +39,7 @@ export function triggerOf(message: InboundMessage, self: Identity, external: boo
     origin: 'slack',
     key: keyOf(channel, ts),
     messageId: ts,
+    sentAt: Number(ts) * 1000,
     actor,
     automated,
     authority: automated ? 'read' : 'propose',

@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import pRetry from 'p-retry';
-import { type Api, errorCode } from './api.ts';
+import { type Api, isRefusal } from './api.ts';
 import type { Identity } from './identity.ts';
 
 interface Person {
@@ -22,7 +22,7 @@ const MAX_NAMES = 30;
 
 /** Reads are safe to repeat, unless Slack gave a definite answer. */
 export const withRetries = <T>(read: () => Promise<T>): Promise<T> =>
-  pRetry(read, { retries: 2, minTimeout: 250, shouldRetry: ({ error }) => errorCode(error) === undefined });
+  pRetry(read, { retries: 2, minTimeout: 250, shouldRetry: ({ error }) => !isRefusal(error) });
 
 export function slackPeople(api: Api, self: Identity): People {
   const cache = new LRUCache<string, Person>({

@@ -1,7 +1,7 @@
 import { setTimeout } from 'node:timers/promises';
 import type { Progress } from '../../ports/message.ts';
 import type { Destination } from '../../ports/trigger.ts';
-import { type Api, errorCode, retryAfterMs } from './api.ts';
+import { type Api, isRefusal, retryAfterMs } from './api.ts';
 import type { Place, Placing } from './placing.ts';
 import { fitted, missingChunks, progressPart } from './progress-render.ts';
 import { markerOf } from './render.ts';
@@ -82,10 +82,9 @@ export function slackPlaceholders(api: Api, placing: Placing) {
       );
       return { channel, ts };
     } catch (error) {
-      const pause = errorCode(error) ? UNAVAILABLE_MS : retryAfterMs(error);
+      streamsResumeAt = Date.now() + (retryAfterMs(error) ?? UNAVAILABLE_MS);
       // With no clear refusal, the stream may have started. The next attempt looks for it.
-      if (pause === undefined) throw error;
-      streamsResumeAt = Date.now() + pause;
+      if (!isRefusal(error) && retryAfterMs(error) === undefined) throw error;
       return undefined;
     }
   }
@@ -100,10 +99,12 @@ export function slackPlaceholders(api: Api, placing: Placing) {
         return;
       }
       let stream: Place | undefined;
-      const { place } = await placing.once(to, markerOf(key, 0), async () => {
-        stream = await startStream(to, key, wanted);
-        return stream ?? placing.post(to, progressPart(key, wanted));
-      });
+      const put = () =>
+        placing.once(to, markerOf(key, 0), async () => {
+          stream = await startStream(to, key, wanted);
+          return stream ?? placing.post(to, progressPart(key, wanted));
+        });
+      const { place } = await put().catch(put);
       open.set(key, { key, place, wanted, streamed: stream && wanted, streamIsOpen: stream !== undefined });
     },
 

@@ -3,7 +3,7 @@ import type { App, Receiver } from '@slack/bolt';
 import { WebAPIRateLimitedError, WebClient } from '@slack/web-api';
 import { WebSocket } from 'ws';
 import type { Log } from '../../ports/log.ts';
-import { errorCode, type SlackSettings, sdkLogger, TIMEOUT_MS } from './api.ts';
+import { errorCode, isRefusal, type SlackSettings, sdkLogger, TIMEOUT_MS } from './api.ts';
 
 const FIRST_CONNECTION_MS = 30_000;
 // Silence is counted in beats, so that a stall of this process is not mistaken for it.
@@ -14,7 +14,6 @@ const OVERLAP_MS = 15_000;
 // A socket that ends sooner than this counts as a failed attempt.
 const STEADY_MS = 10_000;
 const BACKOFF_MS = { first: 250, longest: 10_000, longestWhenRefused: 60_000 };
-const SLACK_TROUBLE = ['internal_error', 'fatal_error', 'service_unavailable', 'request_timeout', 'ratelimited'];
 
 type Frame = { type?: string; reason?: string; envelope_id?: string; payload?: Record<string, unknown> };
 
@@ -188,7 +187,6 @@ export class StoreFirstReceiver implements Receiver {
 }
 
 const reasonOf = (error: unknown) => errorCode(error) ?? (error instanceof Error ? error.message : String(error));
-const isRefusal = (error: unknown) => errorCode(error) !== undefined && !SLACK_TROUBLE.includes(reasonOf(error));
 const tokenAdvice = (error: unknown) =>
   `Slack opened no socket for SLACK_APP_TOKEN (${reasonOf(error)}). On the app's Basic Information page, make an app-level token with the scope connections:write.`;
 

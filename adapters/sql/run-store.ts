@@ -87,8 +87,9 @@ export function sqlRunStore(db: Database): RunStore {
     },
 
     async hasAsked(trigger) {
-      const here = admitted.select('actor').where('thread', '=', threadOf(trigger));
-      return (await here.execute()).some(({ actor }) => actor === trigger.actor);
+      const here = admitted.select('trigger').where('thread', '=', threadOf(trigger));
+      const requests: Trigger[] = (await here.execute()).map((row) => JSON.parse(row.trigger));
+      return requests.some(({ actor, sentAt }) => actor === trigger.actor && sentAt < trigger.sentAt);
     },
 
     async countAdmitted(actor, since) {

@@ -35,6 +35,7 @@ export function openTerminal(asText: (message: Message) => string): Terminal {
         origin: 'terminal',
         key,
         messageId: key,
+        sentAt: Date.now(),
         actor: USER,
         automated: false,
         authority: 'propose',

@@ -40,9 +40,11 @@ export class Controls {
       chat.whisper(press.destination, press.actor, refusal).catch((error) => log.warn('A notice was not shown', error));
   }
 
-  /** The unfinished runs beside this message that its author may stop, newest first, so that none starts as another ends. */
+  /** The earlier runs beside this message that its author may stop, newest first, so that none starts as another ends. */
   async stoppableBy(trigger: Trigger): Promise<Run[]> {
-    const beside = await this.#parts.runs.unfinishedBeside(trigger);
+    const beside = (await this.#parts.runs.unfinishedBeside(trigger)).filter(
+      (run) => run.trigger.sentAt <= trigger.sentAt,
+    );
     return beside
       .filter((run) => this.#mayStop(run, trigger.actor) && (stopped(run) || run.state.is === 'publishing'))
       .reverse();

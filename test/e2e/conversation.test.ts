@@ -185,6 +185,25 @@ test.each(['dropSockets', 'silenceSockets'])(
   },
 );
 
+test('catching up answers nothing that was rightly left alone, and obeys no stale "stop"', async () => {
+  const t = await setUp(ECHO);
+  await t.serve();
+  const ts = t.mention('First');
+  await t.settled();
+  says(t, ts, 'Interesting', t.owner);
+  says(t, ts, 'stop', t.owner);
+  const { script, release } = held({ text: 'Re: Mine' });
+  t.model.setScript(script);
+  t.mention('Mine', { thread: ts, user: t.owner });
+  await expect.poll(() => t.requestsBy('front').length).toBe(2);
+  t.mention('Missed', { thread: ts, silently: true });
+  t.slack.dropSockets();
+  await t.slack.waitFor(() => t.replies(ts).length >= 3);
+  release();
+  await t.settled(3);
+  expect(t.firstLines(ts)).toEqual(['Re: First', 'Re: Mine', 'Re: Missed']);
+});
+
 test('help names the repositories of this channel with no model call, and the channel can read no others', async () => {
   const t = await setUp(
     scripted({ front: [call('search_code', { query: 'FLAT_RATE =' }), call('list_files', { repo: 'acme/web' })] }),

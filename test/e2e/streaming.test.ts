@@ -46,6 +46,7 @@ test.each([
     {},
     ({ method }) => (method === 'chat.appendStream' ? { status: 429, retryAfter: 600 } : undefined),
   ],
+  ['gives no clear answer', {}, ({ method }) => (method === 'chat.startStream' ? { status: 502 } : undefined)],
   ['expires', { streamLifetimeMs: 1 }, () => undefined],
 ])('when streaming %s, progress goes on as edits, and the answer arrives once', async (_, slack, fault) => {
   const { answer, goOn } = haltingAt('early, ', TEXT);
