@@ -1,13 +1,13 @@
-import type { ChatContext, EarlierMessage } from '../../ports/chat-context.ts';
+import type { ChatContext, Conversation } from '../../ports/chat-context.ts';
 import type { Trigger } from '../../ports/trigger.ts';
-import type { Api, SlackSettings } from './api.ts';
+import { type Api, errorCode, type SlackSettings } from './api.ts';
+import { slackExcerpts } from './context/excerpts.ts';
+import { slackFiles } from './context/files.ts';
+import { messageReader } from './context/messages.ts';
+import { Names } from './context/names.ts';
 import { readMessages, type SlackMessage } from './history.ts';
 import type { Identity } from './identity.ts';
 import type { People } from './people.ts';
-import { isTransient } from './render.ts';
-import { plainWords } from './words.ts';
-
-const MENTION = /<@([UW][A-Z0-9]+)(?:\|[^>]*)?>/g;
 
 export interface ContextParts {
   api: Api;
@@ -17,38 +17,42 @@ export interface ContextParts {
   cacheFolder: string;
 }
 
-export function slackContext({ api, self, people }: ContextParts): ChatContext {
-  async function withNames(text: string): Promise<string> {
-    const ids = [...new Set([...text.matchAll(MENTION)].map(([, id = '']) => id))];
-    const names = await Promise.all(ids.map(people.name));
-    return text.replace(MENTION, (_, id: string) => `@${names[ids.indexOf(id)]}`);
-  }
+type Surroundings = Pick<Conversation, 'earlier' | 'attached' | 'unreadable'>;
 
-  async function toEarlier({ user, bot_id, text = '' }: SlackMessage): Promise<EarlierMessage> {
-    // A person can take any name, so the bot's own messages are marked in a way that a name is not.
-    const named = user ? `@${await people.name(user)}` : 'an app';
-    return {
-      speaker: user === self.userId || bot_id === self.botId ? 'you' : named,
-      text: await withNames(plainWords(text)),
-    };
-  }
+export function slackContext({ api, self, people, settings, cacheFolder }: ContextParts): ChatContext {
+  const reader = messageReader(self, slackFiles(api, settings, cacheFolder));
+  const excerpts = slackExcerpts(api, self, reader);
 
-  async function earlier({ destination, messageId }: Trigger): Promise<EarlierMessage[]> {
-    if (destination.thread === messageId) return [];
+  async function surroundings({ destination, messageId, rich }: Trigger): Promise<Surroundings> {
+    const { channel, thread = messageId } = destination;
+    if (thread === messageId && !rich) return { earlier: [] };
+    const messages = await readMessages(api, { channel, thread });
     // An answer to an earlier request can be younger than this one, which waited for it.
-    const belongs = ({ ts, user, blocks }: SlackMessage) =>
-      user === self.userId ? !isTransient({ blocks }) : Number(ts) < Number(messageId);
-    return Promise.all((await readMessages(api, destination)).filter(belongs).map(toEarlier));
+    const isEarlier = (message: SlackMessage) => reader.isOwn(message) || Number(message.ts) < Number(messageId);
+    const request = messages.find(({ ts }) => ts === messageId);
+    return {
+      earlier: messages.filter(isEarlier).filter(reader.isWorthReading).map(reader.read),
+      attached: request && reader.attachedTo(request),
+    };
   }
 
   return {
     async conversation(trigger) {
-      const [requester, request, before] = await Promise.all([
-        people.name(trigger.actor),
-        withNames(trigger.text),
-        earlier(trigger),
+      const names = new Names(people, self);
+      const [request, around] = await Promise.all([
+        names.ofRequest(trigger.actor, trigger.text),
+        surroundings(trigger).catch((error) => ({ earlier: [], unreadable: errorCode(error) ?? 'no usable answer' })),
       ]);
-      return { requester, request, earlier: before };
+      return { ...request, ...around, withNames: names.inMessages };
+    },
+
+    async read(trigger, { link, before }) {
+      const names = new Names(people, self);
+      const [found] = await Promise.all([
+        link ? excerpts.linked(trigger, link, before) : excerpts.recent(trigger, before),
+        names.ofRequest(trigger.actor, trigger.text),
+      ]);
+      return { ...found, withNames: names.inMessages };
     },
   };
 }

@@ -8,14 +8,21 @@ export type SlackMessage = NonNullable<ConversationsRepliesResponse['messages']>
 const PAGE = 999;
 const MAX_PAGES = 20;
 
+/** A channel's newest messages before `latest`, oldest first. */
+export async function readChannel(
+  api: Api,
+  channel: string,
+  latest?: string,
+): Promise<{ messages: SlackMessage[]; hasOlder: boolean }> {
+  const { messages = [], has_more = false } = await withRetries(() =>
+    api((client) => client.conversations.history({ channel, latest, limit: 200 })),
+  );
+  return { messages: (messages as SlackMessage[]).reverse(), hasOlder: has_more };
+}
+
 /** A whole thread, oldest first; or, with no thread, a channel's newest messages. */
 export async function readMessages(api: Api, { channel, thread }: Destination): Promise<SlackMessage[]> {
-  if (!thread) {
-    const { messages = [] } = await withRetries(() =>
-      api((client) => client.conversations.history({ channel, limit: 200 })),
-    );
-    return (messages as SlackMessage[]).reverse();
-  }
+  if (!thread) return (await readChannel(api, channel)).messages;
   const byTs = new Map<string | undefined, SlackMessage>();
   let cursor: string | undefined;
   for (let page = 0; page < MAX_PAGES; page++) {
