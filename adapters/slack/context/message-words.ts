@@ -10,11 +10,12 @@ export interface Content {
 // Footers, buttons and lists of steps.
 const AROUND_A_REPLY = ['context', 'actions', 'plan', 'task_card'];
 
-const withoutMarkup = (words: string) => ` ${words.replace(/[\s\p{P}\p{Sm}`]+/gu, ' ').trim()} `;
+// A mention or a link can touch the next word, so only numbers must match whole.
+const withoutMarkup = (words: string) => words.replace(/\d+/g, '\0$&\0').replace(/[\s\p{P}\p{Sm}`]+/gu, '');
 
 function says(text: string): (words: string) => boolean {
   const whole = withoutMarkup(text);
-  return (words) => text.includes(words.trim()) || whole.includes(withoutMarkup(words));
+  return (words) => whole.includes(withoutMarkup(words));
 }
 
 /** What the blocks and attachments add to `text`. */
