@@ -51,6 +51,8 @@ export interface Excerpt {
 /** What people said around a request. It only reads. */
 export interface ChatContext {
   conversation(trigger: Trigger): Promise<Conversation>;
+  /** Its text alone, with names in place of people's ids. */
+  wordsOf(trigger: Trigger): Promise<string>;
   /**
    * A linked message's thread, or else the request's channel, up to the id `before`.
    * Rejects unless everyone who will see the reply may see it.

@@ -17,8 +17,6 @@ export interface Chat {
   markWaiting(trigger: Trigger, waiting: boolean): Promise<void>;
   /** Tells one person, and nobody else there. */
   whisper(to: Destination, person: string, text: string): Promise<void>;
-  /** A trigger's text, with names in place of the surface's ids for people. */
-  withNames(text: string): Promise<string>;
   standing(person: string): Promise<Standing>;
   /** Whether the whole workspace can read what is said there. False when unknown. */
   isPublic(audience: Audience): Promise<boolean>;

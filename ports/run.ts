@@ -114,8 +114,7 @@ export interface RunStore {
   /** Whether the trigger's actor made an admitted request in its thread before it. */
   hasAsked(trigger: Trigger): Promise<boolean>;
   countAdmitted(actor: string, since: number): Promise<number>;
-  /** Runs that no worker has begun. */
-  countWaiting(origin: Trigger['origin']): Promise<number>;
+  countUnanswered(origin: Trigger['origin']): Promise<number>;
   /** The triggers of admitted runs, newest first. */
   recent(origin: Trigger['origin'], since: number, limit: number): Promise<Trigger[]>;
   record(events: RecordedEvent[]): Promise<void>;

@@ -59,6 +59,7 @@ export function assembleTeammate(parts: TeammateParts) {
     forge,
     sandboxes,
     approvers,
+    concurrency,
   } = parts;
   const { limits } = policy;
   const outbox = new Outbox(chat, redactor, log);
@@ -77,7 +78,7 @@ export function assembleTeammate(parts: TeammateParts) {
     return allowed ? catalog.narrowedTo(allowed) : catalog;
   };
   const front = new FrontAgent({
-    ...{ model: models.front, catalogFor, context, code, forge, redactor, clock, limits },
+    ...{ model: models.front, catalogFor, context, code, forge, redactor, clock, limits, concurrency },
     recall: (run) => gate.recall(run.trigger.audience),
     checkSandbox: () => sandboxes.check(),
   });
@@ -85,8 +86,8 @@ export function assembleTeammate(parts: TeammateParts) {
   const steps = {
     ...noticeSteps({ ...shared, chat, catalogFor }),
     ...answerSteps({
-      ...{ ...shared, front, context, chat, board, runs, runner, clock },
-      curate: (trigger, emit) => curate({ model: models.curator, gate, redactor, chat }, trigger, emit),
+      ...{ ...shared, front, context, board, runs, runner, clock },
+      curate: (trigger, emit) => curate({ model: models.curator, gate, redactor, chat, context }, trigger, emit),
     }),
     ...delegationSteps({
       ...parts,
@@ -101,13 +102,14 @@ export function assembleTeammate(parts: TeammateParts) {
 
   let memoryWatch: NodeJS.Timeout | undefined;
   return {
-    inbox: new Intake({ runs, runner, controls, events, chat, redactor, clock, log, policy }),
+    inbox: new Intake({ runs, runner, controls, events, chat, redactor, clock, log, policy, concurrency }),
     events,
     announceMemory: () => gate.announce(),
 
     async start(): Promise<void> {
       runner.start(steps, {
-        answers: parts.concurrency,
+        // More workers than the model has slots, so that no slot stands idle while Slack is read or written.
+        answers: 2 * concurrency,
         notices: NOTICE_SLOTS,
         changes: limits.changes,
         curation: CURATOR_SLOTS,

@@ -37,6 +37,8 @@ export function slackContext({ api, self, people, settings, cacheFolder }: Conte
   }
 
   return {
+    wordsOf: async ({ actor, text }) => (await new Names(people, self).ofRequest(actor, text)).request,
+
     async conversation(trigger) {
       const names = new Names(people, self);
       const [request, around] = await Promise.all([

@@ -11,7 +11,7 @@ export function slackDirectory(
   api: Api,
   self: Identity,
   people: People,
-): Pick<Chat, 'standing' | 'withNames' | 'isPublic' | 'credit'> {
+): Pick<Chat, 'standing' | 'isPublic' | 'credit'> {
   const openChannels = new LRUCache<string, boolean>({
     max: 5000,
     ttl: CHANNEL_TTL_MS,
@@ -23,7 +23,6 @@ export function slackDirectory(
   });
 
   return {
-    withNames: people.withNames,
     standing: async (person) => (await people.get(person)).standing,
 
     isPublic: async ({ place, direct }) => !direct && (await openChannels.forceFetch(place).catch(() => false)),

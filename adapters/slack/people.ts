@@ -12,13 +12,10 @@ export interface People {
   get(id: string): Promise<Person>;
   /** Falls back on the id. */
   name(id: string): Promise<string>;
-  withNames(text: string): Promise<string>;
 }
 
 // Someone made a guest loses access within this time.
 const TTL_MS = 5 * 60_000;
-const MENTION = /<@([UW][A-Z0-9]+)(?:\|[^>]*)?>/g;
-const MAX_NAMES = 30;
 
 /** Reads are safe to repeat, unless Slack gave a definite answer. */
 export const withRetries = <T>(read: () => Promise<T>): Promise<T> =>
@@ -49,10 +46,5 @@ export function slackPeople(api: Api, self: Identity): People {
   return {
     get,
     name,
-    async withNames(text) {
-      const ids = [...new Set([...text.matchAll(MENTION)].map(([, id = '']) => id))].slice(0, MAX_NAMES);
-      const names = await Promise.all(ids.map(name));
-      return text.replace(MENTION, (_, id: string) => `@${names[ids.indexOf(id)] ?? id}`);
-    },
   };
 }

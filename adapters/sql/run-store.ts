@@ -102,12 +102,12 @@ export function sqlRunStore(db: Database): RunStore {
       ).count;
     },
 
-    async countWaiting(origin) {
+    async countUnanswered(origin) {
       const waiting = db
         .selectFrom('runs')
         .where(UNFINISHED)
         .where('origin', '=', origin)
-        .where('state_name', 'in', ['accepted', 'steering']);
+        .where('state_name', 'in', ['accepted', 'answering', 'steering']);
       return (await waiting.select(count).executeTakeFirstOrThrow()).count;
     },
 

@@ -1,5 +1,6 @@
 import { DatabaseSync, type SQLInputValue } from 'node:sqlite';
-import { Kysely, type SqliteDatabase, SqliteDialect } from 'kysely';
+import { Kysely, type SqliteDatabase, SqliteDialect, type SqliteStatement } from 'kysely';
+import { LRUCache } from 'lru-cache';
 import { type Database, MIGRATIONS } from './schema.ts';
 
 export function openSqlite(file: string): Database {
@@ -27,9 +28,9 @@ function migrate(sqlite: DatabaseSync): void {
 }
 
 function forKysely(sqlite: DatabaseSync): SqliteDatabase {
-  return {
-    close: () => sqlite.close(),
-    prepare(sql) {
+  const statements = new LRUCache<string, SqliteStatement>({
+    max: 200,
+    memoMethod(sql) {
       const statement = sqlite.prepare(sql);
       return {
         reader: statement.columns().length > 0,
@@ -38,5 +39,6 @@ function forKysely(sqlite: DatabaseSync): SqliteDatabase {
         iterate: (values) => statement.iterate(...(values as SQLInputValue[])),
       };
     },
-  };
+  });
+  return { close: () => sqlite.close(), prepare: (sql) => statements.memo(sql) };
 }

@@ -54,6 +54,7 @@ export function openTerminal(asText: (message: Message) => string): Terminal {
     }),
 
     context: {
+      wordsOf: async ({ text }) => text,
       async conversation({ text }) {
         const earlier = [...history];
         history.push({ speaker: 'the owner', text, typed: text });
@@ -77,7 +78,6 @@ export function openTerminal(asText: (message: Message) => string): Terminal {
       // The commands print each step from the run's events, and take one request at a time.
       progress: async () => {},
       markWaiting: async () => {},
-      withNames: async (text) => text,
       standing: async () => 'member',
       isPublic: async () => true,
       credit: async () => ({ name: 'the owner' }),

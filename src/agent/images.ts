@@ -1,6 +1,6 @@
 import type { ModelMessage } from 'ai';
 
-const LEFT_OUT = { type: 'text', text: '[An image was left out, because this model refused it.]' } as const;
+const LEFT_OUT = { type: 'text', text: '[This image is not shown after all, because the model refused it.]' } as const;
 
 export const hasImages = ({ role, content }: ModelMessage): boolean =>
   role === 'user' && typeof content !== 'string' && content.some(({ type }) => type !== 'text');

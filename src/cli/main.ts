@@ -1,9 +1,12 @@
 import { readFileSync } from 'node:fs';
+import { setFlagsFromString } from 'node:v8';
 import { Command } from 'commander';
 import { packageFile } from '../package-files.ts';
 import { sanitise } from '../secrets/sanitise.ts';
 import { messageOf } from '../text.ts';
 
+// Left to grow, V8's space for new objects adds some 60 MB to a server, and makes it no faster.
+setFlagsFromString('--semi-space-growth-factor=1');
 // Everything that Beavers stores is private to its user.
 process.umask(0o077);
 

@@ -1,6 +1,7 @@
 import { callTool, definitionOf } from '../agent/tool.ts';
 import { composeReading, repositoriesHere } from '../compose.ts';
 import { Config } from '../config.ts';
+import { READ_SLACK } from '../conversation/chat-tools.ts';
 import { DELEGATE } from '../delegation/work-order.ts';
 import { Reading } from '../reading/reading.ts';
 import { readToolDefinitions, readTools } from '../reading/tools.ts';
@@ -9,11 +10,15 @@ import { messageOf } from '../text.ts';
 
 export async function tool(name: string | undefined, json: string, options: { list?: boolean }): Promise<number> {
   if (options.list) {
-    process.stdout.write(`${JSON.stringify([...readToolDefinitions(), definitionOf(DELEGATE)])}\n`);
+    process.stdout.write(
+      `${JSON.stringify([...readToolDefinitions(), definitionOf(READ_SLACK), definitionOf(DELEGATE)])}\n`,
+    );
     return 0;
   }
   if (!name) throw new Error('Name a tool, or see them all with: beavers tool --list');
   if (name === DELEGATE.name) throw new Error('This command runs read tools only. For a change, use: beavers ask');
+  if (name === READ_SLACK.name)
+    throw new Error('read_slack works only in Slack, where a request says who may see what.');
   const input = parseInput(json);
 
   const config = new Config(process.env);

@@ -18,6 +18,12 @@ const input = z.strictObject({
     .optional(),
 });
 
+export const READ_SLACK = {
+  name: 'read_slack',
+  description: "Read this channel's recent messages or, given a Slack message's link, that message and its thread.",
+  input,
+};
+
 const timeOf = (id?: string) => `${new Date(Number(id) * 1000).toISOString().slice(0, 16)}Z`;
 
 async function render({ messages, linked, hasOlder, withNames }: Excerpt, redactor: Redactor): Promise<string> {
@@ -54,9 +60,7 @@ export function chatTools({ read }: ChatContext, trigger: Trigger, redactor: Red
   if (!read) return [];
   return [
     defineTool({
-      name: 'read_slack',
-      description: "Read this channel's recent messages or, given a Slack message's link, that message and its thread.",
-      input,
+      ...READ_SLACK,
       run: async (query) => render(await read(trigger, query), redactor),
     }),
   ];

@@ -1,4 +1,5 @@
 import type { ModelMessage } from 'ai';
+import pLimit, { type LimitFunction } from 'p-limit';
 import type { ChatContext, Conversation } from '../../ports/chat-context.ts';
 import type { Clock } from '../../ports/clock.ts';
 import type { CodeReader } from '../../ports/code-reader.ts';
@@ -7,7 +8,7 @@ import type { Block } from '../../ports/message.ts';
 import type { Model } from '../../ports/model.ts';
 import type { Change, Emit, Run, Usage } from '../../ports/run.ts';
 import type { Trigger } from '../../ports/trigger.ts';
-import { runLoop } from '../agent/loop.ts';
+import { type LoopRequest, runLoop } from '../agent/loop.ts';
 import { prompt } from '../agent/prompts.ts';
 import { AWAITING_APPROVAL, delegateTool } from '../delegation/delegate-tool.ts';
 import type { Limits } from '../policy.ts';
@@ -29,6 +30,8 @@ export interface FrontAgentParts {
   redactor: Redactor;
   clock: Clock;
   limits: Limits;
+  /** How many runs may be with the model at once. */
+  concurrency: number;
   recall(run: Run): Promise<string>;
   /** Rejects, with the fix, when no change could run on this machine. */
   checkSandbox(): Promise<void>;
@@ -51,9 +54,11 @@ export interface Answer {
 
 export class FrontAgent {
   readonly #parts: FrontAgentParts;
+  readonly #slots: LimitFunction;
 
   constructor(parts: FrontAgentParts) {
     this.#parts = parts;
+    this.#slots = pLimit(parts.concurrency);
   }
 
   async answer(run: Run, conversation: Conversation, supervision: Supervision): Promise<Answer> {
@@ -102,7 +107,7 @@ export class FrontAgent {
     const { model, catalogFor, context, forge, redactor, limits, recall } = this.#parts;
     const delegation = delegateTool({ ...this.#parts, runId: run.id, reading, used: reviewed !== undefined });
     const mayPropose = run.trigger.authority === 'propose';
-    const result = await runLoop({
+    const request: LoopRequest = {
       model,
       redactor,
       ...supervision,
@@ -121,7 +126,8 @@ export class FrontAgent {
       maxMs: limits.minutes * 60_000,
       wrapUp: prompt('wrap-up'),
       shouldPause: () => delegation.proposal !== undefined,
-    });
+    };
+    const result = await this.#slots(runLoop, request);
 
     const { ending, usage } = result;
     const blocks = [

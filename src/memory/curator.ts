@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { Chat } from '../../ports/chat.ts';
+import type { ChatContext } from '../../ports/chat-context.ts';
 import type { Model } from '../../ports/model.ts';
 import type { Emit } from '../../ports/run.ts';
 import type { Trigger } from '../../ports/trigger.ts';
@@ -14,8 +15,9 @@ import type { MemoryGate } from './gate.ts';
 export interface CuratorParts {
   model: Model;
   gate: MemoryGate;
+  context: Pick<ChatContext, 'wordsOf'>;
   redactor: Redactor;
-  chat: Pick<Chat, 'isPublic' | 'standing' | 'withNames' | 'credit'>;
+  chat: Pick<Chat, 'isPublic' | 'standing' | 'credit'>;
 }
 
 const MAX_TURNS = 4;
@@ -46,7 +48,7 @@ function applyEdit(text: string, { add = [], remove = [] }: z.infer<typeof editI
 
 /** It sees what the requester typed and nothing else, so text from a repository or a tool has no way into memory. */
 export async function curate(
-  { model, gate, redactor, chat }: CuratorParts,
+  { model, gate, redactor, chat, context }: CuratorParts,
   trigger: Trigger,
   emit: Emit,
 ): Promise<void> {
@@ -84,7 +86,7 @@ export async function curate(
     messages: [
       {
         role: 'user',
-        content: prompt('curator-request', { speaker: JSON.stringify(name), text: await chat.withNames(trigger.text) }),
+        content: prompt('curator-request', { speaker: JSON.stringify(name), text: await context.wordsOf(trigger) }),
       },
     ],
     tools: [edit],

@@ -1,4 +1,3 @@
-import type { Chat } from '../../ports/chat.ts';
 import type { ChatContext } from '../../ports/chat-context.ts';
 import type { Clock } from '../../ports/clock.ts';
 import type { Log } from '../../ports/log.ts';
@@ -21,7 +20,6 @@ import { settleSteering, steeringOf } from './steering.ts';
 export interface AnswerParts {
   front: FrontAgent;
   context: ChatContext;
-  chat: Pick<Chat, 'withNames'>;
   outbox: Outbox;
   board: ProgressBoard;
   runs: RunStore;
@@ -46,7 +44,6 @@ type AnswerSteps = Pick<Steps, 'accepted' | 'answering' | 'proposed' | 'reviewin
 export function answerSteps({
   front,
   context,
-  chat,
   outbox,
   board,
   runs,
@@ -62,7 +59,7 @@ export function answerSteps({
       emit,
       signal,
       taken,
-      takeReplies: async () => Promise.all((await take()).map(chat.withNames)),
+      takeReplies: async () => Promise.all((await take()).map(context.wordsOf)),
       onDraft: (text: string) => board.draft(run, text),
     };
   }

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { setImmediate } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import type { Chat } from '../../ports/chat.ts';
 import type { Clock } from '../../ports/clock.ts';
@@ -21,6 +22,7 @@ export interface IntakeParts {
   redactor: Redactor;
   clock: Clock;
   log: Log;
+  concurrency: number;
   policy: Pick<Policy, 'limits' | 'access'>;
 }
 
@@ -52,6 +54,8 @@ export class Intake implements Inbox {
   accept(trigger: Trigger): Promise<void> {
     const { runs, runner, redactor, policy } = this.#parts;
     return this.#inOrder(async () => {
+      // In a burst, this lets the first requests reach the model while the rest are stored.
+      await setImmediate();
       // Not even a refusal, which two bots could trade for ever.
       if (trigger.automated && !policy.access.bots.includes(trigger.actor)) return;
       const earlier = await runs.find(trigger);
@@ -133,7 +137,7 @@ export class Intake implements Inbox {
   }
 
   async #overLimit({ origin, actor, text }: Trigger): Promise<string | undefined> {
-    const { runs, clock, policy } = this.#parts;
+    const { runs, clock, policy, concurrency } = this.#parts;
     const { requests_per_hour: perHour, waiting } = policy.limits;
     if (text.length > REQUEST_CHARACTERS)
       return `This request is longer than ${REQUEST_CHARACTERS} characters. Please shorten it.`;
@@ -142,7 +146,7 @@ export class Intake implements Inbox {
     if ((await runs.countAdmitted(actor, clock.now() - HOUR_MS)) >= perHour) {
       return `You have reached the limit of ${perHour} requests an hour. Ask again later, or have the owner raise requests_per_hour in beavers.toml.`;
     }
-    if ((await runs.countWaiting(origin)) < waiting) return undefined;
+    if ((await runs.countUnanswered(origin)) < waiting + concurrency) return undefined;
     return `The queue is full, at ${waiting} waiting, so I did not take this request. Ask again in a few minutes.`;
   }
 

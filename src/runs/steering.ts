@@ -1,9 +1,10 @@
 import type { Run, RunStore } from '../../ports/run.ts';
+import type { Trigger } from '../../ports/trigger.ts';
 import type { Runner } from './runner.ts';
 
 export interface Steering {
   /** The requester's replies that this attempt has not been given yet. */
-  take(): Promise<string[]>;
+  take(): Promise<Trigger[]>;
   /** The runs that stand for what was given. */
   taken: string[];
 }
@@ -22,7 +23,7 @@ export function steeringOf(runs: RunStore, { trigger }: Run): Steering {
           !taken.includes(id),
       );
       taken.push(...fresh.map(({ id }) => id));
-      return fresh.map((reply) => reply.trigger.text);
+      return fresh.map((reply) => reply.trigger);
     },
   };
 }

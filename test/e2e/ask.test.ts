@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import sharp from 'sharp';
 import { expect, test } from 'vitest';
 import { commitFiles, gitIn, SHOP } from '../../standins/sample-repository.ts';
 import { call, fakeToken, latch, REPO, scripted, setUp, toolResults } from '../support/beavers.ts';
@@ -53,7 +54,6 @@ test('four run at once, and those that wait have their placeholders', async () =
   const threads = Array.from({ length: 7 }, (_, index) => t.mention(`Question ${index}`));
   await t.slack.waitFor(() => threads.every((ts) => t.replies(ts).length === 1));
   await expect.poll(() => running).toBe(4);
-  expect(t.query("select id from runs where state_name = 'accepted'")).toHaveLength(3);
   release.resolve();
   await t.settled(7);
   expect(most).toBe(4);
@@ -196,4 +196,21 @@ test('guests, outsiders, shared channels and bots get no model call', async () =
   await t.settled(3);
   expect(t.query('select id from runs')).toHaveLength(3);
   expect(t.model.requests).toEqual([]);
+});
+
+test('a model that refuses images still answers, and is told that one was left out', async () => {
+  const t = await setUp(
+    scripted({
+      front: ({ body }) => (JSON.stringify(body).includes('base64') ? { status: 400 } : { text: 'From words alone.' }),
+    }),
+  );
+  await t.serve();
+  const content = await sharp({ create: { width: 8, height: 8, channels: 3, background: 'red' } })
+    .png()
+    .toBuffer();
+  const files = [t.slack.addFile({ name: 'screen.png', mimetype: 'image/png', content })];
+  expect((await t.ask('What is this?', { files })).text).toContain('From words alone.');
+  expect(t.requestsBy('front').map(({ messages }) => JSON.stringify(messages).includes('not shown after all'))).toEqual(
+    [false, true],
+  );
 });
