@@ -40,6 +40,8 @@ try {
   if (options.only.includes('slack')) await benchSlack(rig);
   if (options.only.includes('limits')) await benchRateLimits(generateRepository(join(scratch, 'small'), 0));
   if (options.only.includes('commands')) await benchCommands(rig, samples);
+  // So that the first read below pays for the first fetch.
+  rmSync(join(rig.home, 'mirrors'), { recursive: true, force: true });
   const server = await rig.serve();
   try {
     if (options.only.includes('reading')) await benchReading(rig, samples);
