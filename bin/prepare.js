@@ -28,7 +28,7 @@ function install() {
     .update(readFileSync(join(root, 'package-lock.json')))
     .digest('hex');
   const hasCompiler = existsSync(join(root, 'node_modules/.bin/tsc'));
-  // As npm's own hook, this runs just after an install. A global install from git leaves the compiler out, though.
+  // As npm's own hook, this runs just after an install.
   const fresh = process.env.npm_lifecycle_event === 'prepare' && /^(install|ci)$/.test(process.env.npm_command ?? '');
   if (!hasCompiler || !(fresh || (existsSync(stamp) && readFileSync(stamp, 'utf8') === lockfile))) {
     console.error('Installing dependencies…');

@@ -12,6 +12,7 @@ export interface SessionOptions {
 }
 
 const INTERRUPTED = 130;
+const ECHO_MS = 250;
 
 export const note = (text: string): void => {
   process.stderr.write(`${styleText('dim', text, { stream: process.stderr })}\n`);
@@ -43,9 +44,13 @@ export async function openSession(options: SessionOptions) {
   const list = await repositoriesHere(config, options.repo);
   const { teammate, terminal } = await composeTerminal(config, list);
   let current: string | undefined;
+  let interruptedAt = Number.NEGATIVE_INFINITY;
 
   // Stopped as in Slack, so that no sandbox or staged change is left behind.
   process.on('SIGINT', async () => {
+    // One Ctrl-C arrives twice when the launcher passes it on too.
+    if (performance.now() - interruptedAt < ECHO_MS) return;
+    interruptedAt = performance.now();
     if (current) await teammate.inbox.press({ ...terminal.press('stop'), value: current });
     else process.exit(INTERRUPTED);
   });
