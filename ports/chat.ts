@@ -1,14 +1,15 @@
 import type { Message, Progress } from './message.ts';
 import type { Audience, Destination, Trigger } from './trigger.ts';
 
-export type Standing = 'member' | 'guest' | 'outsider';
+export type Standing = 'member' | 'guest' | 'outsider' | 'bot';
 
 export interface Chat {
   /** Where memory diffs go. */
   owner: Destination;
   /**
    * Makes the message with this key look like this: posted once, whatever crashes, and edited from then on.
-   * It rejects with `permanent: true` on its error when trying again cannot help.
+   * It rejects with `permanent: true` on its error when trying again cannot help, and with `partial: true` when
+   * the start of the message is showing.
    */
   show(to: Destination, key: string, message: Message): Promise<void>;
   /** Holds the place of the message with this key. The first call shows at once; later ones may be paced or skipped. */

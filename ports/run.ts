@@ -77,7 +77,7 @@ export interface Run<State extends RunState = RunState> {
   /** Counts moves, so that of two writers only one succeeds. */
   version: number;
   createdAt: number;
-  /** False for a refusal or a "stop", which count towards no limit and join no thread. */
+  /** False for a request over a limit, or a "stop", which count towards no limit and join no thread. */
   admitted: boolean;
 }
 
@@ -110,6 +110,7 @@ export interface RunStore {
   unfinished(origin: Trigger['origin']): Promise<Run[]>;
   /** Those in the trigger's thread or lane, oldest first. */
   unfinishedBeside(trigger: Trigger): Promise<Run[]>;
+  /** It still counts towards its actor's limit, but joins no thread. */
   markRefused(id: string): Promise<void>;
   /** Whether the trigger's actor made an admitted request in its thread before it. */
   hasAsked(trigger: Trigger): Promise<boolean>;

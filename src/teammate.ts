@@ -18,6 +18,7 @@ import { answerSteps } from './runs/answer-steps.ts';
 import { Controls } from './runs/controls.ts';
 import { RunEvents } from './runs/events.ts';
 import { Intake } from './runs/intake.ts';
+import { waitingMarks } from './runs/marks.ts';
 import { noticeSteps } from './runs/notice-steps.ts';
 import { ProgressBoard } from './runs/progress.ts';
 import { Runner } from './runs/runner.ts';
@@ -44,23 +45,8 @@ const MEMORY_WATCH_MS = 10_000;
 
 /** Joins the parts of the core. It is given ports, and is the same behind Slack and a terminal. */
 export function assembleTeammate(parts: TeammateParts) {
-  const {
-    chat,
-    models,
-    runs,
-    queue,
-    redactor,
-    clock,
-    log,
-    policy,
-    catalog,
-    context,
-    code,
-    forge,
-    sandboxes,
-    approvers,
-    concurrency,
-  } = parts;
+  const { chat, models, runs, queue, redactor, clock, log, policy, catalog, context, sandboxes, approvers } = parts;
+  const { code, forge, concurrency } = parts;
   const { limits } = policy;
   const outbox = new Outbox(chat, redactor, log);
   const events = new RunEvents({ runs, redactor, clock, log });
@@ -70,6 +56,7 @@ export function assembleTeammate(parts: TeammateParts) {
   const gate = new MemoryGate({ store: parts.notes, redactor, outbox, owner: chat.owner, announceSoon });
 
   const runner = new Runner({ runs, queue, events });
+  const marks = waitingMarks({ queue, runs, chat, log });
   const board = new ProgressBoard(outbox, log);
   events.subscribe((run, event) => board.hear(run, event));
 
@@ -84,7 +71,7 @@ export function assembleTeammate(parts: TeammateParts) {
   });
   const shared = { outbox, log, refusal: (run: Run) => refusal({ chat, runs, policy, approvers }, run) };
   const steps = {
-    ...noticeSteps({ ...shared, chat, catalogFor }),
+    ...noticeSteps({ ...shared, marks, catalogFor }),
     ...answerSteps({
       ...{ ...shared, front, context, board, runs, runner, clock },
       curate: (trigger, emit) => curate({ model: models.curator, gate, redactor, chat, context }, trigger, emit),
@@ -102,7 +89,7 @@ export function assembleTeammate(parts: TeammateParts) {
 
   let memoryWatch: NodeJS.Timeout | undefined;
   return {
-    inbox: new Intake({ runs, runner, controls, events, chat, redactor, clock, log, policy, concurrency }),
+    inbox: new Intake({ runs, runner, controls, events, marks, redactor, clock, policy, concurrency }),
     events,
     announceMemory: () => gate.announce(),
 
@@ -114,6 +101,7 @@ export function assembleTeammate(parts: TeammateParts) {
         changes: limits.changes,
         curation: CURATOR_SLOTS,
       });
+      marks.start();
       queue.work('announcements', 1, () => gate.announce());
       await announceSoon();
       const announce = () => gate.announce().catch((error) => log.warn('A memory change is not announced yet', error));

@@ -1,6 +1,8 @@
 import { setTimeout } from 'node:timers/promises';
 import { type Logger, LogLevel, WebAPIPlatformError, WebAPIRateLimitedError, WebClient } from '@slack/web-api';
+import pRetry from 'p-retry';
 import type { Log } from '../../ports/log.ts';
+import { obeyingRetryAfter } from './rate-limits.ts';
 
 export interface SlackSettings {
   botToken: string;
@@ -33,6 +35,10 @@ export const isRefusal = (error: unknown): boolean => !SLACK_TROUBLE.includes(er
 export const isPermanent = (error: unknown): boolean =>
   isRefusal(error) && !/auth|token|missing_scope|account_inactive/.test(errorCode(error) ?? '');
 
+/** Reads are safe to repeat, unless Slack gave a definite answer. */
+export const withRetries = <T>(read: () => Promise<T>): Promise<T> =>
+  pRetry(read, { retries: 2, minTimeout: 250, shouldRetry: ({ error }) => !isRefusal(error) });
+
 export function sdkLogger(log: Log): Logger {
   const quiet = () => {};
   const warn = (...words: unknown[]) => log.warn(`Slack: ${words.join(' ')}`);
@@ -55,6 +61,7 @@ export function connectApi({ botToken, apiUrl }: SlackSettings, log: Log): Api {
     timeout: TIMEOUT_MS,
     retryConfig: { retries: 0 },
     rejectRateLimitedCalls: true,
+    fetch: obeyingRetryAfter(),
   });
   return async (call, { wait } = { wait: true }) => {
     for (;;) {

@@ -1,6 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import type { Chat } from '../../ports/chat.ts';
 import type { Api } from './api.ts';
+import { describeChannel, isPublic, permalink } from './channels.ts';
 import type { Identity } from './identity.ts';
 import type { People } from './people.ts';
 
@@ -16,10 +17,7 @@ export function slackDirectory(
     max: 5000,
     ttl: CHANNEL_TTL_MS,
     ignoreFetchAbort: true,
-    async fetchMethod(id) {
-      const { channel } = await api((client) => client.conversations.info({ channel: id }));
-      return channel?.is_private === false && !channel.is_im && !channel.is_mpim;
-    },
+    fetchMethod: async (id) => isPublic(await describeChannel(api, id)),
   });
 
   return {
@@ -27,9 +25,9 @@ export function slackDirectory(
 
     isPublic: async ({ place, direct }) => !direct && (await openChannels.forceFetch(place).catch(() => false)),
 
-    async credit({ actor, destination: { channel, thread = '' } }) {
-      const url = `${self.url ?? 'https://slack.com/'}archives/${channel}/p${thread.replace('.', '')}`;
-      return { name: await people.name(actor), url };
-    },
+    credit: async ({ actor, destination: { channel, thread } }) => ({
+      name: await people.name(actor),
+      url: permalink(self, channel, thread),
+    }),
   };
 }

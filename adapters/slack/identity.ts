@@ -10,6 +10,9 @@ export interface Identity {
   url?: string;
 }
 
+export const isOurs = ({ user, bot_id }: { user?: string; bot_id?: string }, self: Identity): boolean =>
+  user === self.userId || bot_id === self.botId;
+
 const ESSENTIAL_SCOPES = ['app_mentions:read', 'chat:write', 'users:read'];
 const REINSTALL = 'Update the app from slack-manifest.json, and reinstall it to the workspace.';
 

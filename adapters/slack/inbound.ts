@@ -1,5 +1,5 @@
 import type { Trigger } from '../../ports/trigger.ts';
-import type { Identity } from './identity.ts';
+import { type Identity, isOurs } from './identity.ts';
 import { plainWords } from './words.ts';
 
 export interface InboundMessage {
@@ -25,8 +25,7 @@ export const keyOf = (channel: string, ts: string): string => `${channel}:${ts}`
 export const mentionsUs = ({ text = '' }: { text?: string }, self: Identity): boolean =>
   new RegExp(`<@${self.userId}[|>]`).test(text);
 
-const isOurs = ({ user, bot_id }: { user?: string; bot_id?: string }, self: Identity) =>
-  user === self.userId || bot_id === self.botId;
+export const mentionsAnyone = ({ text = '' }: { text?: string }): boolean => ANY_MENTION.test(text);
 
 /** The message as a request, if someone other than Beavers said it. Whether it was meant as one is decided elsewhere. */
 export function triggerOf(message: InboundMessage, self: Identity, external: boolean): Trigger | undefined {
@@ -34,6 +33,7 @@ export function triggerOf(message: InboundMessage, self: Identity, external: boo
   const actor = message.user ?? message.bot_id;
   if (!actor || isOurs(message, self) || !SPOKEN.includes(message.subtype)) return undefined;
   const automated = message.bot_id !== undefined;
+  const us = `<@${self.userId}(\\|[^>]*)?>`;
   const direct = channel.startsWith('D');
   return {
     origin: 'slack',
@@ -53,27 +53,22 @@ export function triggerOf(message: InboundMessage, self: Identity, external: boo
       message.files?.length || message.attachments?.length || message.blocks?.some(({ type }) => type !== 'rich_text'),
     ),
     lane: direct && thread === ts ? channel : keyOf(channel, thread),
-    text: plainWords(text.replace(new RegExp(`^\\s*<@${self.userId}(\\|[^>]*)?>[\\s,:]*`), '')).trim(),
+    text: plainWords(text.replace(new RegExp(`^\\s*${us}[\\s,:]*|,? ?${us}\\s*$`, 'g'), '')).trim(),
   };
 }
 
 type Said = Pick<Partial<InboundMessage>, 'user' | 'bot_id' | 'text' | 'ts'>;
 
 /**
- * Whether a reply with no mention carries on its author's exchange with Beavers. It does not if it names anyone else,
- * or if, since that exchange, its author has named someone or another person has spoken: then they are talking.
+ * Whether a reply that names nobody carries on its author's exchange with Beavers. It does not if, since that
+ * exchange, its author has named someone else or another person has spoken: then they are talking.
  */
-export async function isFollowUp(
-  message: InboundMessage,
-  self: Identity,
-  readThread: () => Promise<Said[]>,
-): Promise<boolean> {
-  if (ANY_MENTION.test(message.text ?? '')) return false;
-  for (const earlier of (await readThread()).filter(({ ts }) => Number(ts) < Number(message.ts)).reverse()) {
+export function isFollowUp(message: InboundMessage, self: Identity, thread: Said[]): boolean {
+  for (const earlier of thread.filter(({ ts }) => Number(ts) < Number(message.ts)).reverse()) {
     if (isOurs(earlier, self)) return true;
     if (earlier.bot_id) continue;
     if (earlier.user !== message.user) return false;
-    if (ANY_MENTION.test(earlier.text ?? '')) return mentionsUs(earlier, self);
+    if (mentionsAnyone(earlier)) return mentionsUs(earlier, self);
   }
   return false;
 }

@@ -5,6 +5,7 @@ import type { Effects } from '../../ports/effects.ts';
 import type { Log } from '../../ports/log.ts';
 import type { Inbox } from '../../ports/trigger.ts';
 import { connectApi, type SlackSettings, sdkLogger } from './api.ts';
+import { catchingUp } from './catch-up.ts';
 import { slackContext } from './context.ts';
 import { slackDirectory } from './directory.ts';
 import { identify } from './identity.ts';
@@ -52,7 +53,7 @@ export async function connectSlack(
       // Rethrown, so that the receiver withholds its acknowledgement.
       app.error((error) => Promise.reject(error));
 
-      const catchUp = listen(app, { api, self, inbox, log });
+      const catchUp = catchingUp({ api, inbox, log, hear: listen(app, { api, self, inbox }) });
       receiver.onConnected(() =>
         catchUp().catch((error) => log.warn('Missed messages could not be looked for', error)),
       );

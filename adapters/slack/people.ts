@@ -1,11 +1,11 @@
 import { LRUCache } from 'lru-cache';
-import pRetry from 'p-retry';
-import { type Api, isRefusal } from './api.ts';
+import type { Standing } from '../../ports/chat.ts';
+import { type Api, withRetries } from './api.ts';
 import type { Identity } from './identity.ts';
 
 interface Person {
   name: string;
-  standing: 'member' | 'guest' | 'outsider';
+  standing: Standing;
 }
 
 export interface People {
@@ -17,10 +17,6 @@ export interface People {
 // Someone made a guest loses access within this time.
 const TTL_MS = 5 * 60_000;
 
-/** Reads are safe to repeat, unless Slack gave a definite answer. */
-export const withRetries = <T>(read: () => Promise<T>): Promise<T> =>
-  pRetry(read, { retries: 2, minTimeout: 250, shouldRetry: ({ error }) => !isRefusal(error) });
-
 export function slackPeople(api: Api, self: Identity): People {
   const cache = new LRUCache<string, Person>({
     max: 5000,
@@ -31,9 +27,11 @@ export function slackPeople(api: Api, self: Identity): People {
       const sameGrid = self.enterpriseId !== undefined && user.enterprise_user?.enterprise_id === self.enterpriseId;
       const ours = (user.team_id === self.teamId || sameGrid) && !user.is_stranger;
       const inside = user.is_restricted || user.is_ultra_restricted ? 'guest' : 'member';
+      const isBot = user.is_bot || id === 'USLACKBOT';
+      const human = ours ? inside : 'outsider';
       return {
         name: user.profile?.display_name || user.real_name || user.name || id,
-        standing: ours ? inside : 'outsider',
+        standing: isBot ? 'bot' : human,
       };
     },
   });

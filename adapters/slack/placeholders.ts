@@ -1,4 +1,5 @@
 import { setTimeout } from 'node:timers/promises';
+import { LRUCache } from 'lru-cache';
 import type { Progress } from '../../ports/message.ts';
 import type { Destination } from '../../ports/trigger.ts';
 import { type Api, isRefusal, retryAfterMs } from './api.ts';
@@ -25,7 +26,7 @@ const IMPATIENT = { wait: false };
 /** Live progress: as a stream where Slack allows one, and else as edits. It is paced, and never waits out a rate limit. */
 export function slackPlaceholders(api: Api, placing: Placing) {
   const open = new Map<string, Placeholder>();
-  let streamsResumeAt = 0;
+  const withoutStreams = new LRUCache<string, true>({ max: 5000, ttl: UNAVAILABLE_MS });
 
   /** Sends one placeholder at a time, each as it is by then. */
   function pacer(gapMs: number, send: (placeholder: Placeholder) => Promise<void>) {
@@ -72,7 +73,7 @@ export function slackPlaceholders(api: Api, placing: Placing) {
     key: string,
     progress: Progress,
   ): Promise<Place | undefined> {
-    if (!thread || !recipient || Date.now() < streamsResumeAt) return undefined;
+    if (!thread || !recipient || withoutStreams.has(channel)) return undefined;
     const request = { channel, thread_ts: thread, recipient_user_id: recipient.id, recipient_team_id: recipient.team };
     try {
       const chunks = missingChunks(key, progress);
@@ -82,9 +83,10 @@ export function slackPlaceholders(api: Api, placing: Placing) {
       );
       return { channel, ts };
     } catch (error) {
-      streamsResumeAt = Date.now() + (retryAfterMs(error) ?? UNAVAILABLE_MS);
+      if (retryAfterMs(error) !== undefined) return undefined;
+      withoutStreams.set(channel, true);
       // With no clear refusal, the stream may have started. The next attempt looks for it.
-      if (!isRefusal(error) && retryAfterMs(error) === undefined) throw error;
+      if (!isRefusal(error)) throw error;
       return undefined;
     }
   }

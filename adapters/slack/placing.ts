@@ -2,7 +2,7 @@ import type { Effects } from '../../ports/effects.ts';
 import type { Destination } from '../../ports/trigger.ts';
 import { type Api, errorCode, type Patience } from './api.ts';
 import { readMessages } from './history.ts';
-import type { Identity } from './identity.ts';
+import { type Identity, isOurs } from './identity.ts';
 import { type Part, TRANSIENT } from './render.ts';
 
 export interface Place {
@@ -24,8 +24,7 @@ export function slackPlacing(api: Api, self: Identity, effects: Effects) {
     const channel = dm?.channel?.id ?? to.channel;
     const mark = new RegExp(`${RegExp.escape(marker)}(${TRANSIENT})?"`);
     const found = (await readMessages(api, { ...to, channel })).find(
-      ({ user, bot_id, blocks }) =>
-        (user === self.userId || bot_id === self.botId) && mark.test(JSON.stringify(blocks ?? [])),
+      (message) => isOurs(message, self) && mark.test(JSON.stringify(message.blocks ?? [])),
     );
     return found?.ts ? { channel, ts: found.ts } : undefined;
   }

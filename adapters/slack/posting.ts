@@ -3,7 +3,6 @@ import type { Effects } from '../../ports/effects.ts';
 import type { Destination } from '../../ports/trigger.ts';
 import { type Api, errorCode, isPermanent } from './api.ts';
 import type { Identity } from './identity.ts';
-import { inOrderByKey } from './in-order.ts';
 import { escapeText } from './mrkdwn.ts';
 import { slackPlaceholders } from './placeholders.ts';
 import { slackPlacing } from './placing.ts';
@@ -20,7 +19,6 @@ export function slackPosting(
 ): Pick<Chat, 'show' | 'progress' | 'markWaiting' | 'whisper'> {
   const placing = slackPlacing(api, self, effects);
   const placeholders = slackPlaceholders(api, placing);
-  const inOrder = inOrderByKey();
 
   async function showPart(to: Destination, part: Part): Promise<void> {
     const { place, created } = await placing.once(to, part.marker, () => placing.post(to, part));
@@ -38,18 +36,16 @@ export function slackPosting(
 
     async show(to, key, message) {
       await placeholders.close(key);
-      for (const part of render(key, message)) {
+      for (const [index, part] of render(key, message).entries()) {
         await showPart(to, part).catch((error) =>
-          Promise.reject(Object.assign(error, { permanent: isPermanent(error) })),
+          Promise.reject(Object.assign(error, { permanent: isPermanent(error), partial: index > 0 })),
         );
       }
     },
 
-    async markWaiting({ key, destination, messageId }, waiting) {
+    async markWaiting({ destination, messageId }, waiting) {
       const reaction = { channel: destination.channel, timestamp: messageId, name: WAITING };
-      const send = () => api(({ reactions }) => (waiting ? reactions.add(reaction) : reactions.remove(reaction)));
-      // In order, or a removal could overtake the mark that it is meant for.
-      await inOrder(key, send).catch((error) => {
+      await api(({ reactions }) => (waiting ? reactions.add(reaction) : reactions.remove(reaction))).catch((error) => {
         if (!ALREADY_SO.includes(errorCode(error) ?? '')) throw error;
       });
     },

@@ -13,7 +13,10 @@ const STEPS_SHOWN = 5;
  * someone or be a link. Drafts end between words, so a longer one always begins with what a shorter one became.
  */
 const defuse = (text: string) =>
-  text.replace(/<(?=[!@#])|@(?=here|channel|everyone)|\](?=[(:])|:(?=\/\/)|www(?=\.)/gi, '$&\u200b');
+  text.replace(
+    /<(?=[!@#]|[a-z]+:)|\.(?=[a-z]{2,}[/?])|@(?=here|channel|everyone)|\](?=[(:])|:(?=\/\/)|www(?=\.)/gi,
+    '$&\u200b',
+  );
 
 const fit = (text: string, limit: number) =>
   defuse(text)

@@ -10,6 +10,7 @@ const threadOf = ({ destination, lane }: Trigger) => `${destination.channel} ${d
 export function sqlRunStore(db: Database): RunStore {
   const runs = db.selectFrom('runs').select(['id', 'trigger', 'state', 'version', 'created_at', 'admitted']);
   const admitted = db.selectFrom('runs').where('admitted', '=', 1);
+  const served = admitted.where('refused', '=', 0);
   const count = db.fn.countAll<number>().as('count');
   const toRun = (row: Awaited<ReturnType<typeof runs.executeTakeFirstOrThrow>>): Run => ({
     id: row.id,
@@ -83,11 +84,11 @@ export function sqlRunStore(db: Database): RunStore {
     },
 
     async markRefused(id) {
-      await db.updateTable('runs').set({ admitted: 0 }).where('id', '=', id).execute();
+      await db.updateTable('runs').set({ refused: 1 }).where('id', '=', id).execute();
     },
 
     async hasAsked(trigger) {
-      const here = admitted.select('trigger').where('thread', '=', threadOf(trigger));
+      const here = served.select('trigger').where('thread', '=', threadOf(trigger));
       const requests: Trigger[] = (await here.execute()).map((row) => JSON.parse(row.trigger));
       return requests.some(({ actor, sentAt }) => actor === trigger.actor && sentAt < trigger.sentAt);
     },
@@ -112,7 +113,7 @@ export function sqlRunStore(db: Database): RunStore {
     },
 
     async recent(origin, since, limit) {
-      const newest = admitted
+      const newest = served
         .select(['origin', 'trigger'])
         .where('created_at', '>', since)
         .orderBy('created_at', 'desc')

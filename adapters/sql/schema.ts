@@ -10,6 +10,8 @@ interface Tables {
     thread: string;
     lane: string;
     admitted: number;
+    /** Admitted, and then found to be from someone without access. */
+    refused: Generated<number>;
     state_name: string;
     state: string;
     version: number;
@@ -36,6 +38,7 @@ export const MIGRATIONS: readonly string[] = [
   `create table runs (
      id text primary key, origin text not null, dedupe_key text not null, "trigger" text not null,
      actor text not null, thread text not null, lane text not null, admitted integer not null,
+     refused integer not null default 0,
      state_name text not null, state text not null, version integer not null, created_at integer not null,
      unique (origin, dedupe_key));
    create index runs_unfinished on runs (origin, state_name) where state_name != 'done';

@@ -16,6 +16,7 @@ import type { Catalog } from '../reading/catalog.ts';
 import { Reading } from '../reading/reading.ts';
 import { readTools } from '../reading/tools.ts';
 import type { Redactor } from '../secrets/redactor.ts';
+import { sanitise } from '../secrets/sanitise.ts';
 import { chatTools } from './chat-tools.ts';
 import { openingMessage } from './opening.ts';
 import { replyBlocks } from './reply.ts';
@@ -111,7 +112,11 @@ export class FrontAgent {
       model,
       redactor,
       ...supervision,
-      steer: async () => (await supervision.takeReplies()).map((text) => prompt('steering', { text })),
+      async steer() {
+        const replies = (await supervision.takeReplies()).map(sanitise);
+        for (const text of replies) reading.evidence.sawUrlsIn(text);
+        return replies.map((text) => prompt('steering', { text }));
+      },
       instructions: prompt('front', {
         repositories: catalogFor(run.trigger).entries.join(', '),
         memory: await recall(run),

@@ -2,6 +2,7 @@ import type { Chat } from '../../ports/chat.ts';
 import type { Log } from '../../ports/log.ts';
 import type { Block, Message, Progress } from '../../ports/message.ts';
 import type { Destination } from '../../ports/trigger.ts';
+import { inOrderByKey } from '../in-order.ts';
 import { mask, type Redactor } from '../secrets/redactor.ts';
 import { oneLine, sanitise } from '../secrets/sanitise.ts';
 import { messageOf } from '../text.ts';
@@ -12,7 +13,7 @@ export class Outbox {
   readonly #chat: Chat;
   readonly #redactor: Redactor;
   readonly #log: Log;
-  readonly #latest = new Map<string, Promise<void>>();
+  readonly #inOrder = inOrderByKey();
 
   constructor(chat: Chat, redactor: Redactor, log: Log) {
     this.#log = log;
@@ -35,16 +36,18 @@ export class Outbox {
     };
     await this.show(to, key, message).catch(async (error) => {
       giveUp(error);
-      await this.show(to, key, {
-        blocks: [line(`My message was refused (${messageOf(error)}). Please ask again.`)],
+      await this.show(to, error.partial ? `${key}:refused` : key, {
+        blocks: [
+          line(
+            `${error.partial ? 'The rest of my' : 'My'} message was refused (${messageOf(error)}). Please ask again.`,
+          ),
+        ],
       }).catch(giveUp);
     });
   }
 
   progress(to: Destination, key: string, progress: Progress): Promise<void> {
-    const isUpdate = this.#latest.has(key);
-    const sending: Promise<void> = this.#inOrder(key, async () => {
-      if (isUpdate && this.#latest.get(key) !== sending) return;
+    return this.#inOrder(key, async () => {
       const redactor = this.#redactor;
       const steps = await Promise.all(
         progress.steps.map(async (step) => ({ ...step, text: await redactor.redact(oneLine(step.text)) })),
@@ -55,15 +58,6 @@ export class Outbox {
         draft: await redactor.redactUnfinished(sanitise(progress.draft)),
       });
     });
-    return sending;
-  }
-
-  #inOrder(key: string, send: () => Promise<void>): Promise<void> {
-    const sending: Promise<void> = (this.#latest.get(key) ?? Promise.resolve()).then(send, send).finally(() => {
-      if (this.#latest.get(key) === sending) this.#latest.delete(key);
-    });
-    this.#latest.set(key, sending);
-    return sending;
   }
 
   /** A block is searched whole, so that a change of style in the middle of a secret does not hide it. */

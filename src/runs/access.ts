@@ -28,7 +28,9 @@ async function obstacle({ chat, policy, approvers }: AccessParts, { origin, acto
   // A bot gets this far only if it is listed.
   if (automated) return undefined;
   if (people.length > 0 && ![...people, ...approvers].includes(actor)) return 'I answer only the people on my list';
-  const allowed = { member: true, guest: guests, outsider: outsiders }[await chat.standing(actor)];
+  const allowed = { member: true, guest: guests, outsider: outsiders, bot: policy.access.bots.includes(actor) }[
+    await chat.standing(actor)
+  ];
   return allowed ? undefined : 'I answer full members of this workspace only';
 }
 

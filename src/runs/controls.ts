@@ -6,6 +6,7 @@ import type { Press, Trigger } from '../../ports/trigger.ts';
 import type { RunEvents } from './events.ts';
 import type { Runner } from './runner.ts';
 import { decide } from './states.ts';
+import { repliesTo } from './steering.ts';
 import { stopped } from './stopping.ts';
 
 export interface ControlParts {
@@ -54,6 +55,8 @@ export class Controls {
   async stop(run: Run | undefined, by?: string): Promise<boolean> {
     const closing = run && stopped(run, by);
     if (!run || !closing) return false;
+    // First, or each would start as a request of its own.
+    for (const reply of await repliesTo(this.#parts.runs, run)) await this.stop(reply, by);
     return (await this.#parts.runner.redirect(run, closing)) || this.stop(await this.#parts.runs.get(run.id), by);
   }
 

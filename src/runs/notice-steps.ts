@@ -1,5 +1,3 @@
-import type { Chat } from '../../ports/chat.ts';
-import type { Log } from '../../ports/log.ts';
 import type { Run, Slot } from '../../ports/run.ts';
 import type { Trigger } from '../../ports/trigger.ts';
 import { helpMessage } from '../conversation/help.ts';
@@ -7,13 +5,13 @@ import { line } from '../conversation/message.ts';
 import type { Outbox } from '../conversation/outbox.ts';
 import type { Catalog } from '../reading/catalog.ts';
 import { messageOf } from '../text.ts';
+import type { Marks } from './marks.ts';
 import type { Steps } from './runner.ts';
 import { showIn } from './slots.ts';
 
 export interface NoticeParts {
   outbox: Outbox;
-  chat: Pick<Chat, 'markWaiting'>;
-  log: Log;
+  marks: Marks;
   catalogFor(trigger: Trigger): Catalog;
   refusal(run: Run): Promise<string | undefined>;
 }
@@ -22,19 +20,16 @@ const SLOTS: Slot[] = ['reply', 'order', 'receipt', 'review'];
 
 /** The steps that need no model. */
 export function noticeSteps(parts: NoticeParts): Pick<Steps, 'steering' | 'absorbed' | 'helping' | 'closing'> {
-  const { outbox, chat, log, catalogFor, refusal } = parts;
-  // An answer matters more than a stray mark, so this never holds one up.
-  const unmark = ({ trigger }: Run) =>
-    chat.markWaiting(trigger, false).catch((error) => log.warn('A mark was not removed', error));
+  const { outbox, marks, catalogFor, refusal } = parts;
 
   return {
     async steering(run) {
-      await unmark(run);
+      await marks.remove(run);
       return { is: 'answering', attempt: 1 };
     },
 
     async absorbed(run) {
-      await unmark(run);
+      await marks.remove(run);
       return { is: 'curating' };
     },
 
@@ -54,7 +49,7 @@ export function noticeSteps(parts: NoticeParts): Pick<Steps, 'steering' | 'absor
         const message = run.state.messages[slot];
         if (message) await showIn(outbox, run, slot, message);
       }
-      if (run.state.wasSteering) await unmark(run);
+      if (run.state.wasSteering) await marks.remove(run);
       return { is: 'done' };
     },
   };

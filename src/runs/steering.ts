@@ -1,4 +1,4 @@
-import type { Run, RunStore } from '../../ports/run.ts';
+import type { Run, RunState, RunStore } from '../../ports/run.ts';
 import type { Trigger } from '../../ports/trigger.ts';
 import type { Runner } from './runner.ts';
 
@@ -9,21 +9,29 @@ export interface Steering {
   taken: string[];
 }
 
+const STEERABLE: RunState['is'][] = ['accepted', 'answering', 'reviewing'];
+
+export const canBeSteeredBy = ({ state, trigger }: Run, reply: Trigger): boolean =>
+  STEERABLE.includes(state.is) &&
+  trigger.actor === reply.actor &&
+  trigger.destination.thread === reply.destination.thread;
+
+/** The replies that are waiting to steer this run, oldest first. */
+export async function repliesTo(runs: RunStore, run: Run): Promise<Run[]> {
+  return (await runs.unfinishedBeside(run.trigger)).filter(
+    ({ state, trigger }) => state.is === 'steering' && canBeSteeredBy(run, trigger),
+  );
+}
+
 /** A reply stays a stored run until an answer that took it in is stored too, so a crash or a failure drops none. */
-export function steeringOf(runs: RunStore, { trigger }: Run): Steering {
+export function steeringOf(runs: RunStore, run: Run): Steering {
   const taken: string[] = [];
   return {
     taken,
     async take() {
-      const fresh = (await runs.unfinishedBeside(trigger)).filter(
-        ({ id, state, trigger: reply }) =>
-          state.is === 'steering' &&
-          reply.actor === trigger.actor &&
-          reply.destination.thread === trigger.destination.thread &&
-          !taken.includes(id),
-      );
+      const fresh = (await repliesTo(runs, run)).filter(({ id }) => !taken.includes(id));
       taken.push(...fresh.map(({ id }) => id));
-      return fresh.map((reply) => reply.trigger);
+      return fresh.map(({ trigger }) => trigger);
     },
   };
 }

@@ -16,7 +16,6 @@ const VERBS = new Map(
   }),
 );
 const SUBJECTS = ['query', 'path', 'number', 'job', 'ref', 'repo'];
-const SUBJECT_CHARACTERS = 80;
 
 /** A tool call in a few words. `input` is redacted JSON, which may have been cut short, so it is searched and not parsed. */
 export function describeCall(name: string, input: string): string {
@@ -24,5 +23,6 @@ export function describeCall(name: string, input: string): string {
     SUBJECTS.map((field) => new RegExp(`"${field}":"?((?:[^"\\\\,}]|\\\\.)+)`).exec(input)?.[1]).find(Boolean) ?? '';
   const verb = VERBS.get(name) ?? 'Using a tool';
   if (!subject) return verb.replace(/ (for|of)$/, '');
-  return `${verb} ${subject.length > SUBJECT_CHARACTERS ? `${subject.slice(0, SUBJECT_CHARACTERS)}…` : subject}`;
+  // Not shortened here: half a secret would no longer be recognised.
+  return `${verb} ${subject}`;
 }

@@ -40,8 +40,7 @@ export class Redactor {
 
   /** For text that is still being written. It holds back any end that could turn out to be the start of a secret. */
   async redactUnfinished(text: string): Promise<string> {
-    let end = text.length;
-    while (end > 0 && !/\s/.test(text.charAt(end - 1))) end--;
+    let end = wordStart(text, text.length);
     const key = text.lastIndexOf('-----BEGIN', end);
     if (key !== -1 && !/-----END[^\n]*-----\s/.test(text.slice(key, end))) end = key;
     for (const secret of this.#known) {
@@ -50,7 +49,16 @@ export class Redactor {
         if (secret.startsWith(text.slice(start, end))) end = start;
       }
     }
-    return end === 0 ? '' : this.redact(text.slice(0, end));
+    return end === 0 ? '' : this.#untilDisguised(await this.redact(text.slice(0, end)));
+  }
+
+  /** Markdown's marks can split a secret that a reader will see whole. The text is cut before the word that holds one. */
+  async #untilDisguised(markdown: string): Promise<string> {
+    const findings = await this.find(markdown.replace(/[\\`*~]/g, ''));
+    if (findings.length === 0) return markdown;
+    const first = Math.min(...findings.map(({ start }) => start));
+    const offset = [...markdown.matchAll(/[^\\`*~]/g)][first]?.index ?? 0;
+    return markdown.slice(0, wordStart(markdown, offset));
   }
 
   /** Leaves ids that only look random, which a request may be about. */
@@ -79,6 +87,12 @@ export class Redactor {
       }
     }
   }
+}
+
+function wordStart(text: string, position: number): number {
+  let start = position;
+  while (start > 0 && !/\s/.test(text.charAt(start - 1))) start--;
+  return start;
 }
 
 /** `offset` is where `text` starts within the text that was searched. */

@@ -70,6 +70,14 @@ test('however a text is cut as it is written, no part of a secret shows, and not
   );
 });
 
+test('a draft stops short of a secret that Markdown splits', async () => {
+  for (const disguised of [`e2b\\_${hex(40)}`, `\`AKIA\`${hex(16).toUpperCase()}`, `**password**: "correct4horse"`]) {
+    expect(await redactor.redactUnfinished(`It **is** ${disguised} and more `)).toMatch(
+      /^It \*\*is\*\* (\*\*password\*\*: )?$/,
+    );
+  }
+});
+
 test('a secret is hidden though its style changes halfway', async () => {
   const shown = [];
   const outbox = new Outbox(

@@ -39,6 +39,7 @@ test('three quick direct messages are all answered, in order', async () => {
   const threads = ['One', 'Two', 'Three'].map((text) => t.slack.say({ channel, user: t.requester, text }));
   await t.settled(3);
   expect(threads.flatMap((ts) => t.firstLines(ts, channel))).toEqual(['Re: One', 'Re: Two', 'Re: Three']);
+  expect(t.requestsBy('front')[2].messages[0].text).toMatch(/Re: One[\s\S]*Re: Two[\s\S]*Three$/);
   const answeredAt = threads.map((ts) => t.replies(ts, channel)[0].versions.at(-1).at);
   expect(answeredAt).toEqual(answeredAt.toSorted((a, b) => a - b));
 });
@@ -69,8 +70,11 @@ test.each([
 ])("the requester's reply is marked, and steers the run after %s", async (_, first) => {
   const { script, release } = held(first);
   const { t, ts } = await running(script);
-  const reply = says(t, ts, 'Only the tests, please');
+  says(t, ts, '+1', t.owner);
+  const reply = says(t, ts, 'Only the tests,\u202e please');
   await t.slack.waitFor(() => reactions(t, reply).includes('hourglass_flowing_sand'));
+  const faults = [{ status: 503 }];
+  t.slack.intercept(({ method }) => (method === 'reactions.remove' ? faults.shift() : undefined));
   release();
   await t.settled(2);
   expect([t.firstLines(ts), reactions(t, reply)]).toEqual([['Re: Only the tests, please'], []]);
@@ -111,9 +115,12 @@ test.each([
   ],
   ['"stop"', (t, ts) => [says(t, ts, 'Hm', t.owner), says(t, ts, ' Stop! ')], 'Stopped by'],
   ['the owner’s "stop"', (t, ts) => says(t, ts, 'stop', t.owner), 'Stopped by'],
+  ['"stop" with the mention last', (t, ts) => says(t, ts, `stop <@${t.slack.botUserId}>`), 'Stopped by'],
   ['deleting the mention', (t, ts) => t.slack.remove({ channel: t.channel, ts }), 'request was deleted'],
 ])('%s ends the run and its model call', async (_, stop, words) => {
   const { t, ts } = await running(HANG);
+  const reply = says(t, ts, 'And another thing');
+  await t.slack.waitFor(() => reactions(t, reply).length > 0);
   await stop(t, ts);
   await t.settled();
   expect(t.firstLines(ts)).toEqual([expect.stringContaining(words)]);
@@ -202,6 +209,50 @@ test('catching up answers nothing that was rightly left alone, and obeys no stal
   release();
   await t.settled(3);
   expect(t.firstLines(ts)).toEqual(['Re: First', 'Re: Mine', 'Re: Missed']);
+});
+
+test('a slow look at a thread holds up no "stop", and a mention deleted behind it is not answered', async () => {
+  const t = await setUp(ECHO);
+  await t.serve();
+  const ts = t.mention('First');
+  await t.settled();
+  t.model.setScript(HANG);
+  t.mention('Mine', { thread: ts, user: t.owner });
+  await expect.poll(() => t.requestsBy('front').length).toBe(2);
+  const slow = latch();
+  t.slack.intercept(({ method }) => (method === 'conversations.replies' ? slow.promise : undefined));
+  says(t, ts, `Fine by me`);
+  t.slack.remove({ channel: t.channel, ts: t.mention('Oops', { thread: ts }) });
+  says(t, ts, 'stop', t.owner);
+  await t.slack.waitFor(() => t.firstLines(ts)[1]?.startsWith('Stopped'));
+  t.model.setScript(ECHO);
+  slow.resolve();
+  await t.ask('Last', { thread: ts, user: t.owner });
+  await t.settled(4);
+  expect(t.firstLines(ts).join()).not.toContain('Oops');
+});
+
+test('catching up outlasts an outage, and does not answer in a channel that has been shared meanwhile', async () => {
+  const t = await setUp(ECHO);
+  await t.serve();
+  const ts = t.mention('First');
+  await t.settled();
+  t.mention('Missed', { thread: ts, silently: true });
+  const outage = Array(4).fill({ status: 503 });
+  t.slack.intercept(({ method }) => (method === 'conversations.replies' ? outage.shift() : undefined));
+  t.slack.shareChannel(t.channel);
+  t.slack.dropSockets();
+  await t.settled(2);
+  expect([t.firstLines(ts)[1], outage]).toEqual([expect.stringContaining('another organisation'), []]);
+});
+
+test('a mention that was deleted while Beavers was down is stopped after the start', async () => {
+  const { t, ts, server } = await running(HANG, { slack: { events: ['app_mention'] } });
+  await server.kill();
+  t.slack.remove({ channel: t.channel, ts });
+  await t.serve();
+  await t.settled();
+  expect(t.firstLines(ts)).toEqual([expect.stringContaining('request was deleted')]);
 });
 
 test('help names the repositories of this channel with no model call, and the channel can read no others', async () => {

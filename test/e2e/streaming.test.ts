@@ -80,7 +80,14 @@ test('a stream that expires unnoticed, or is cut by a kill, still ends in one an
 test('no version of a message shows part of a secret, a ping or a link, wherever the stream halts', async () => {
   const loud = '<!channel> <!subteam^S1> @here [a](https://example.com/?q=1) `<b> &amp; **kwargs`';
   const { answer, goOn } = haltingAt(fakeToken().slice(0, 12), `${loud} token: ${fakeToken()} done.`);
-  const t = await setUp(scripted({ front: [call('search_code', { query: `<!here> ${fakeToken()}` }), answer] }));
+  const t = await setUp(
+    scripted({
+      front: [
+        call('search_code', { query: `<!here> ${'word '.repeat(12)}shpat_${'9f86d081'.repeat(4)} ${fakeToken()}` }),
+        answer,
+      ],
+    }),
+  );
   await t.serve();
   const ts = t.mention('Go');
   await t.slack.waitFor(() => t.replies(ts)[0]?.text.includes('token:'));
@@ -88,7 +95,7 @@ test('no version of a message shows part of a secret, a ping or a link, wherever
   expect(t.replies(ts)[0].text).not.toMatch(/\]\(|:\/\//);
   goOn();
   await t.settled();
-  expect(everShown(t, ts)).not.toContain('ghp_');
+  expect(everShown(t, ts)).not.toMatch(/ghp_|shpat_/);
   expect([t.slack.pings, t.slack.unfurls]).toEqual([[], []]);
 });
 
@@ -141,4 +148,26 @@ test('with every rate limit on, a burst is answered with none lost or doubled, a
   await t.settled(34);
   expect(threads.map((ts) => t.firstLines(ts))).toEqual(Array(34).fill(['Answer.']));
   expect(methods(t)).toContain('chat.postMessage');
+});
+
+test('while Slack has said to wait, no other call under that limit is sent', async () => {
+  const t = await setUp(scripted({ front: [{ text: 'Answer.' }] }));
+  t.slack.intercept(({ method }) => (method === 'chat.startStream' ? { status: 429, retryAfter: 600 } : undefined));
+  await t.serve();
+  for (const name of ['one', 'two', 'three']) await t.ask('Go', { channel: t.slack.addChannel({ name }) });
+  expect(t.slack.calls.filter(({ method }) => method === 'chat.startStream')).toHaveLength(1);
+});
+
+test('when a later part of a reply is refused, the earlier parts stay', async () => {
+  const t = await setUp(
+    scripted({ front: [{ text: ['A', 'B'].map((word) => `${word} `.repeat(1200)).join('\n\n') }] }),
+  );
+  t.slack.intercept(({ args }) => (args.text?.startsWith('B ') ? { error: 'invalid_blocks' } : undefined));
+  await t.serve();
+  const ts = t.mention('Go');
+  await t.settled();
+  expect(t.firstLines(ts)).toEqual([
+    expect.stringMatching(/^A A/),
+    expect.stringContaining('The rest of my message was refused'),
+  ]);
 });

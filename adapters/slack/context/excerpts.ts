@@ -1,6 +1,7 @@
 import type { Excerpt } from '../../../ports/chat-context.ts';
 import type { Trigger } from '../../../ports/trigger.ts';
 import type { Api } from '../api.ts';
+import { permalink } from '../channels.ts';
 import { readChannel, readMessages, type SlackMessage } from '../history.ts';
 import type { Identity } from '../identity.ts';
 import type { MessageReader } from './messages.ts';
@@ -33,7 +34,7 @@ export function slackExcerpts(api: Api, self: Identity, reader: MessageReader): 
     async recent({ destination: { channel } }, before) {
       const { messages, hasOlder } = await readChannel(api, channel, before);
       const withThread = (message: SlackMessage) => {
-        const link = `${self.url ?? 'https://slack.com/'}archives/${channel}/p${message.ts?.replace('.', '')}`;
+        const link = permalink(self, channel, message.ts);
         const thread = message.reply_count ? { replies: message.reply_count, link } : undefined;
         return { ...reader.read(message), thread };
       };

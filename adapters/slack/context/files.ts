@@ -1,7 +1,6 @@
 import pLimit from 'p-limit';
 import type { FileContent, SharedFile } from '../../../ports/chat-context.ts';
-import { type Api, errorCode, type SlackSettings } from '../api.ts';
-import { withRetries } from '../people.ts';
+import { type Api, errorCode, type SlackSettings, withRetries } from '../api.ts';
 import { download, Skipped } from './download.ts';
 import { fileCache } from './file-cache.ts';
 import { fitForModels } from './images.ts';

@@ -1,6 +1,6 @@
 import type { EarlierMessage, SharedFile } from '../../../ports/chat-context.ts';
 import type { SlackMessage } from '../history.ts';
-import type { Identity } from '../identity.ts';
+import { type Identity, isOurs } from '../identity.ts';
 import { isTransient } from '../render.ts';
 import { plainWords } from '../words.ts';
 import type { SlackFile } from './files.ts';
@@ -28,7 +28,7 @@ function reactionsTo({ reactions = [] }: SlackMessage): string | undefined {
 }
 
 export function messageReader(self: Identity, shared: (file: SlackFile) => SharedFile): MessageReader {
-  const isOwn = ({ user, bot_id }: SlackMessage) => user === self.userId || bot_id === self.botId;
+  const isOwn = (message: SlackMessage) => isOurs(message, self);
 
   function read(message: SlackMessage): EarlierMessage {
     const { user, bot_id, bot_profile, username, ts: id, text = '' } = message as SlackMessage & { username?: string };

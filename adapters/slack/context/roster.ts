@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import type { Api } from '../api.ts';
+import { withRetries } from '../api.ts';
 import type { Identity } from '../identity.ts';
-import { withRetries } from '../people.ts';
 
 /** A `member` can open any public channel. `nobody` is one of the workspace's apps, or a closed account. */
 export type Viewer = 'member' | 'restricted' | 'nobody';

@@ -1,20 +1,15 @@
-import type { ConversationsInfoResponse } from '@slack/web-api';
 import type { Trigger } from '../../../ports/trigger.ts';
 import type { Api } from '../api.ts';
+import { type Channel, describeChannel, isPublic } from '../channels.ts';
 import type { Identity } from '../identity.ts';
-import { withRetries } from '../people.ts';
 import { slackRoster, type Viewer } from './roster.ts';
 
-type Channel = NonNullable<ConversationsInfoResponse['channel']>;
-
-const isPublic = ({ is_private, is_im, is_mpim }: Channel) => is_private === false && !is_im && !is_mpim;
 const isClosed = ({ is_private, is_im, is_mpim }: Channel) => Boolean(is_private || is_im || is_mpim);
 
 /** Whether everyone who will see the reply to a request may see the channel `source`. Rejects when that is unknown. */
 export function visibility(api: Api, self: Identity): (source: string, trigger: Trigger) => Promise<boolean> {
   const roster = slackRoster(api, self);
-  const describe = async (channel: string): Promise<Channel> =>
-    (await withRetries(() => api((client) => client.conversations.info({ channel })))).channel ?? {};
+  const describe = (channel: string) => describeChannel(api, channel);
 
   async function whoIsNot(exempt: Viewer[], ids: string[]): Promise<string[]> {
     return [...(await roster.viewers(ids))].filter(([, viewer]) => !exempt.includes(viewer)).map(([id]) => id);
