@@ -1,7 +1,7 @@
-import { openSession, type SessionOptions } from './terminal-session.ts';
+import { openTeammate, type TerminalOptions } from './terminal-teammate.ts';
 
-export async function ask(question: string, options: SessionOptions): Promise<number> {
+export async function ask(question: string, options: TerminalOptions): Promise<number> {
   if (!question.trim()) throw new Error('The question is empty. Example: beavers ask "Where are retries configured?"');
-  const session = await openSession(options);
-  return session.request(question.trim()).finally(session.close);
+  const teammate = await openTeammate(options);
+  return teammate.request(question.trim()).finally(teammate.close);
 }

@@ -1,9 +1,9 @@
 import { createInterface } from 'node:readline/promises';
 import { hasTerminal } from './confirm.ts';
-import { note, openSession, type SessionOptions } from './terminal-session.ts';
+import { note, openTeammate, type TerminalOptions } from './terminal-teammate.ts';
 
-export async function chat(options: SessionOptions): Promise<number> {
-  const session = await openSession(options);
+export async function chat(options: TerminalOptions): Promise<number> {
+  const teammate = await openTeammate(options);
   const interactive = hasTerminal();
   const lines = createInterface({
     input: process.stdin,
@@ -18,15 +18,15 @@ export async function chat(options: SessionOptions): Promise<number> {
 
   if (interactive)
     note(
-      `Ask about ${session.repositories.join(', ')}, or for a change. Ctrl-C stops a request, and Ctrl-D ends the chat.`,
+      `Ask about ${teammate.repositories.join(', ')}, or for a change. Ctrl-C stops a request, and Ctrl-D ends the chat.`,
     );
   lines.prompt();
   for await (const line of lines) {
     const text = line.trim();
     if (/^\/?(exit|quit)$/i.test(text)) break;
-    if (text) await session.request(text, lines);
+    if (text) await teammate.request(text, lines);
     if (open) lines.prompt();
   }
-  await session.close();
+  await teammate.close();
   return 0;
 }

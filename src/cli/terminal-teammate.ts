@@ -6,7 +6,7 @@ import { Config } from '../config.ts';
 import { describeCall } from '../runs/step-names.ts';
 import { confirm, hasTerminal } from './confirm.ts';
 
-export interface SessionOptions {
+export interface TerminalOptions {
   repo?: string;
   yes?: boolean;
 }
@@ -30,7 +30,7 @@ function exitCodeOf({ admitted }: Run, event: RunEvent): number | undefined {
   return event.type === 'failure' || (event.type === 'receipt' && !event.published) ? 1 : undefined;
 }
 
-async function approves({ yes }: SessionOptions, reader?: Interface): Promise<boolean> {
+async function approves({ yes }: TerminalOptions, reader?: Interface): Promise<boolean> {
   if (yes || (hasTerminal() && (await confirm('Run this work order?', { reader })))) return true;
   note(
     `The order was not run.${hasTerminal() ? '' : ' There is no terminal to approve it in; use beavers ask --yes.'}`,
@@ -39,7 +39,7 @@ async function approves({ yes }: SessionOptions, reader?: Interface): Promise<bo
 }
 
 /** What `ask` and `chat` share: the same teammate as in Slack, one request at a time. */
-export async function openSession(options: SessionOptions) {
+export async function openTeammate(options: TerminalOptions) {
   const config = new Config(process.env);
   const list = await repositoriesHere(config, options.repo);
   const { teammate, terminal } = await composeTerminal(config, list);
