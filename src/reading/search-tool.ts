@@ -40,6 +40,7 @@ export const searchTool = (reading: Reading): Tool =>
       const search = { query, regex, path, ignoreCase: query === query.toLowerCase() };
       const find = async (name: string) => collect(await reading.at(name, ref), search, offset, signal);
       const names = repo ? [repo] : await reading.names();
+      if (names.length === 0) throw new Error('There are no repositories to search here.');
 
       const problems: string[] = [];
       const results = await pLimit(REPOSITORIES_AT_ONCE).map(names, (name) =>

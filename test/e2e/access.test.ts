@@ -89,3 +89,11 @@ test('a full queue refuses at once, and keeps what it holds', async () => {
   await t.settled(4);
   expect(taken.flatMap((ts) => t.firstLines(ts))).toEqual(Array(3).fill('Answer.'));
 });
+
+test('in a channel with no repositories, a search says so', async () => {
+  const t = await setUp(scripted({ front: [call('search_code', { query: 'shipping' })] }));
+  t.writeHome('beavers.toml', `[channels.${t.channel}]\nrepos = []`);
+  await t.serve();
+  await t.ask('Look');
+  expect(t.requestsBy('front')[1].messages.at(-1).text).toBe('There are no repositories to search here.');
+});
