@@ -118,7 +118,7 @@ async function composeTeammate(
       pullRequests: github?.pullRequests ?? { open: noGitHub, find: noGitHub, readBack: noGitHub },
     },
   });
-  return { teammate, models, sandboxes };
+  return { teammate, models };
 }
 
 export async function composeTerminal(config: Config, list: RepositoryList) {
@@ -129,7 +129,7 @@ export async function composeTerminal(config: Config, list: RepositoryList) {
   const storage = await composeStorage(config, reading, 'terminal');
   const { teammate } = await composeTeammate(config, reading, storage, terminal, [terminal.user]);
   await teammate.start();
-  return { teammate, terminal };
+  return { teammate, terminal, repositories: reading.catalog.entries };
 }
 
 /** Resolves once Slack is being served. Rejects, naming the setting, when it cannot be. */

@@ -5,6 +5,7 @@ import { parseEnv } from 'node:util';
 import { type Policy, parsePolicy, slackUserId } from './policy.ts';
 import type { RepositoryList } from './reading/catalog.ts';
 import { parseRepositoryList } from './repository-list.ts';
+import { messageOf } from './text.ts';
 
 type Environment = Record<string, string | undefined>;
 type ModelSetting = 'BEAVERS_MODEL' | 'BEAVERS_CODER_MODEL' | 'BEAVERS_CURATOR_MODEL';
@@ -171,7 +172,7 @@ export function demandAll(...reads: (() => unknown)[]): void {
     try {
       read();
     } catch (error) {
-      problems.add((error as Error).message);
+      problems.add(messageOf(error));
     }
   }
   if (problems.size > 0) throw new Error([...problems].join('\n'));

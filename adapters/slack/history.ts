@@ -1,7 +1,6 @@
 import type { ConversationsRepliesResponse } from '@slack/web-api';
 import type { Destination } from '../../ports/trigger.ts';
-import type { Api } from './api.ts';
-import { withRetries } from './api.ts';
+import { type Api, withRetries } from './api.ts';
 
 export type SlackMessage = NonNullable<ConversationsRepliesResponse['messages']>[number];
 

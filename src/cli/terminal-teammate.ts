@@ -42,7 +42,7 @@ async function approves({ yes }: TerminalOptions, reader?: Interface): Promise<b
 export async function openTeammate(options: TerminalOptions) {
   const config = new Config(process.env);
   const list = await repositoriesHere(config, options.repo);
-  const { teammate, terminal } = await composeTerminal(config, list);
+  const { teammate, terminal, repositories } = await composeTerminal(config, list);
   let current: string | undefined;
   let interruptedAt = Number.NEGATIVE_INFINITY;
 
@@ -56,7 +56,7 @@ export async function openTeammate(options: TerminalOptions) {
   });
 
   return {
-    repositories: [...list.hosted, ...list.folders.map(({ name }) => name)],
+    repositories,
     close: teammate.stop,
 
     /** Resolves, with an exit code, when all is done, the curator included. */

@@ -1,3 +1,4 @@
+import pLimit from 'p-limit';
 import { z } from 'zod';
 import type { Clock } from '../../ports/clock.ts';
 import type { Coder } from '../../ports/coder.ts';
@@ -18,22 +19,20 @@ export function builtInCoder(parts: { model: Model; redactor: Redactor; clock: C
   const { clock, ...loop } = parts;
   return {
     async run({ sandbox, folder, brief, deadline, emit, signal }) {
-      let lastCommand: Promise<unknown> = Promise.resolve();
+      const oneAtATime = pLimit(1);
       const bash = defineTool({
         name: 'bash',
         description: "Run a command. It starts in the primary repository's checkout.",
         input: bashInput,
         async run({ command }) {
           // Commands share one checkout, and models write them in the order that they should run.
-          const running = lastCommand.then(() =>
+          const result = await oneAtATime(() =>
             sandbox.run(command, {
               cwd: folder,
               timeoutMs: Math.min(COMMAND_MS, deadline - clock.now()),
               keepBytes: OUTPUT_BYTES,
             }),
           );
-          lastCommand = running.catch(() => {});
-          const result = await running;
           const cut = result.droppedBytes
             ? `[cut: the first ${result.droppedBytes} bytes. Use head, sed or grep]\n`
             : '';

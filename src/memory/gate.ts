@@ -45,7 +45,9 @@ export class MemoryGate {
     const { store } = this.#parts;
     const readOne = async (path: string) => {
       try {
-        if (await this.#handEdit(path)) await store.write((writer) => this.#adoptHandEdit(path, writer));
+        const { onDisk, committed } = await this.#versions(path);
+        if (onDisk === committed) return { path, text: committed };
+        await store.write((writer) => this.#adoptHandEdit(path, writer));
       } catch (error) {
         await this.#reportRefusal(path, messageOf(error));
       }
@@ -99,15 +101,15 @@ export class MemoryGate {
     });
   }
 
-  async #handEdit(path: string): Promise<{ text: string } | undefined> {
+  async #versions(path: string): Promise<{ onDisk: string; committed: string }> {
     const { store } = this.#parts;
     const [onDisk = '', committed = ''] = await Promise.all([store.onDisk(path), store.committed(path)]);
-    return onDisk === committed ? undefined : { text: onDisk };
+    return { onDisk, committed };
   }
 
   async #adoptHandEdit(path: string, writer: NoteWriter): Promise<void> {
-    const edit = await this.#handEdit(path);
-    if (edit) await this.#commit(writer, path, edit.text, `Update ${path}\n\nEdited on disk.`);
+    const { onDisk, committed } = await this.#versions(path);
+    if (onDisk !== committed) await this.#commit(writer, path, onDisk, `Update ${path}\n\nEdited on disk.`);
   }
 
   async #commit(writer: NoteWriter, path: string, text: string, message: string): Promise<void> {

@@ -1,11 +1,12 @@
 import type { Change, Check, Deployment, Issue, IssueSummary, Remark } from '../../ports/forge-reader.ts';
+import { oneLine } from '../secrets/sanitise.ts';
 import { clip, fitting } from './bounded.ts';
 
 /** Leaves most of a pull request's first page to the discussion. */
 const FILE_LIST_CHARACTERS = 3000;
 const OUTCOMES: Check['outcome'][] = ['failed', 'pending', 'other', 'passed'];
 
-export const oneLine = (text: string) => clip(text.replaceAll(/\s+/g, ' ').trim(), 200);
+export const shortLine = (text: string) => clip(oneLine(text), 200);
 
 const minute = (time: string) => `${time.slice(0, 16)}Z`;
 const link = (url: string | undefined) => url && clip(url, 400);
@@ -17,15 +18,15 @@ const quoted = (body: string) => (body.match(/.{1,2000}/gu) ?? []).map((line) =>
 export function summaryLine(issue: IssueSummary): string {
   const kind = issue.kind === 'issue' ? 'issue' : `${issue.draft ? 'draft ' : ''}pull request`;
   return joined(
-    `${issue.repo}#${issue.number} ${issue.state} ${kind}: ${oneLine(issue.title)}`,
+    `${issue.repo}#${issue.number} ${issue.state} ${kind}: ${shortLine(issue.title)}`,
     `${issue.author} ${minute(issue.createdAt)}`,
-    issue.labels.length > 0 && `labels: ${oneLine(issue.labels.join(', '))}`,
+    issue.labels.length > 0 && `labels: ${shortLine(issue.labels.join(', '))}`,
     issue.url,
   );
 }
 
 function changeLines(change: Change, number: number): string[] {
-  const files = change.files.map((file) => `${file.status} ${oneLine(file.path)} +${file.added} -${file.removed}`);
+  const files = change.files.map((file) => `${file.status} ${shortLine(file.path)} +${file.added} -${file.removed}`);
   const shown = fitting(files, FILE_LIST_CHARACTERS);
   const hidden = change.fileCount - shown.length;
   return [
@@ -37,7 +38,7 @@ function changeLines(change: Change, number: number): string[] {
 }
 
 function remarkLines({ author, createdAt, verdict, place, url, body }: Remark): string[] {
-  const about = joined(verdict && `review: ${verdict}`, place && `on ${oneLine(place)}`);
+  const about = joined(verdict && `review: ${verdict}`, place && `on ${shortLine(place)}`);
   return ['', joined(`${author} ${minute(createdAt)}`, about, url), ...quoted(body)];
 }
 
@@ -56,16 +57,21 @@ export function checkLines(checks: Check[]): string[] {
   const lines = groups
     .flatMap(({ members }) => members)
     .map(({ state, name, job, summary, url }) =>
-      joined(`${state}: ${oneLine(name)}`, job !== undefined && `job ${job}`, summary && oneLine(summary), link(url)),
+      joined(
+        `${state}: ${shortLine(name)}`,
+        job !== undefined && `job ${job}`,
+        summary && shortLine(summary),
+        link(url),
+      ),
     );
   return [counts.join(', '), ...lines];
 }
 
 export const deploymentLine = ({ environment, ref, commit, author, createdAt, status }: Deployment) =>
   joined(
-    `${oneLine(environment)}: ${status ? `${status.state} at ${minute(status.at)}` : 'no status yet'}`,
-    ref === commit ? commit : `${oneLine(ref)} ${commit}`,
+    `${shortLine(environment)}: ${status ? `${status.state} at ${minute(status.at)}` : 'no status yet'}`,
+    ref === commit ? commit : `${shortLine(ref)} ${commit}`,
     `${author} ${minute(createdAt)}`,
-    status?.summary && oneLine(status.summary),
+    status?.summary && shortLine(status.summary),
     link(status?.url),
   );

@@ -4,7 +4,8 @@ import type { HostedRepository } from '../../ports/repository.ts';
 import { defineTool, type Tool } from '../agent/tool.ts';
 import { page } from './bounded.ts';
 import { logExcerpt } from './forge-log.ts';
-import { checkLines, deploymentLine, issueLines, oneLine, summaryLine } from './forge-text.ts';
+import { checkLines, deploymentLine, issueLines, shortLine, summaryLine } from './forge-text.ts';
+import { offset, repo } from './inputs.ts';
 
 /** What one run may read. */
 export interface ForgeScope {
@@ -19,8 +20,6 @@ const HITS_PER_PAGE = 20;
 const SEARCH_PAGES = 5;
 const DEPLOYMENTS_PER_PAGE = 10;
 
-const repo = z.string();
-const offset = z.int().min(0).optional();
 const positive = z.int().min(1);
 
 const searchIssues = (forge: ForgeReader, scope: ForgeScope) =>
@@ -84,7 +83,7 @@ const jobLog = (forge: ForgeReader, scope: ForgeScope) =>
     async run({ repo, job: id, before }, signal) {
       const { name } = await scope.hosted(repo);
       const { job, log } = await forge.jobLog(name, id, signal);
-      return `${oneLine(job.name)}: ${job.state} ${job.url ?? ''}\n${await logExcerpt(log, before)}`;
+      return `${shortLine(job.name)}: ${job.state} ${job.url ?? ''}\n${await logExcerpt(log, before)}`;
     },
   });
 

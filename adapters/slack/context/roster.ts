@@ -1,6 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import type { Api } from '../api.ts';
-import { withRetries } from '../api.ts';
+import { type Api, withRetries } from '../api.ts';
 import type { Identity } from '../identity.ts';
 
 /** A `member` can open any public channel. `nobody` is one of the workspace's apps, or a closed account. */
