@@ -15,9 +15,9 @@ module.exports = {
     ),
     forbid(
       'adapters-stand-alone',
-      'An adapter knows the ports and its own folder.',
+      'An adapter knows the ports, its own folder, and what all sandboxes or all coding CLIs share.',
       { path: '^adapters/([^/]+)/' },
-      { path: '^(src|adapters|standins)/', pathNot: '^adapters/$1/' },
+      { path: '^(src|adapters|standins)/', pathNot: '^adapters/($1|sandboxing|coder-cli)/' },
     ),
     forbid(
       'standins-stand-alone',
@@ -46,7 +46,7 @@ module.exports = {
     forbid(
       'coder-cannot-talk',
       'Promise 2: the coder has no way to a person, or to a publisher.',
-      { path: '^src/delegation/built-in-coder\\.ts$' },
+      { path: '^(src/delegation/built-in-coder\\.ts$|adapters/(codex|claude-code|coder-cli)/)' },
       { path: `${PUBLISHER}|^ports/chat\\.ts$`, reachable: true },
     ),
     forbid(

@@ -4,12 +4,12 @@ import { rmSync, writeFileSync } from 'node:fs';
 import { constants } from 'node:os';
 import { join } from 'node:path';
 import type { CommandOptions, CommandResult } from '../../ports/sandbox.ts';
+import { OutputTail } from '../sandboxing/output-tail.ts';
+import { inWorkspace } from '../sandboxing/paths.ts';
+import { startTimer } from '../sandboxing/timer.ts';
 import type { Confinement } from './confinement.ts';
 import type { Layout } from './folders.ts';
-import { OutputTail } from './output-tail.ts';
-import { inWorkspace } from './paths.ts';
 import { killGroup } from './process-group.ts';
-import { startTimer } from './timer.ts';
 
 const LAST_OUTPUT_MS = 2000;
 

@@ -6,7 +6,7 @@ import { lstat, readdir } from 'node:fs/promises';
 import { connect, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { realPath } from './paths.ts';
+import { realPath } from '../sandboxing/paths.ts';
 
 export type Layout = ReturnType<typeof layoutOf>;
 

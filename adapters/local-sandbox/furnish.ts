@@ -1,8 +1,8 @@
 import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import type { Registries } from '../sandboxing/registries.ts';
 import type { Layout } from './folders.ts';
 import type { Plan } from './protocol.ts';
-import type { Registries } from './registries.ts';
 
 const LOOPBACK = 'localhost,127.0.0.1,::1';
 

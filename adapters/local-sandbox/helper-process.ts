@@ -1,7 +1,7 @@
 import { fork } from 'node:child_process';
 import { dirname, extname } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { withoutCredentials } from './addresses.ts';
+import { withoutCredentials } from '../sandboxing/addresses.ts';
 import { layoutOf, removeFolder } from './folders.ts';
 import { killGroup } from './process-group.ts';
 import type { Calls, Reply } from './protocol.ts';

@@ -1,9 +1,9 @@
+import { startTimer } from '../sandboxing/timer.ts';
 import { Commands } from './commands.ts';
 import { claimFolder, layoutOf, removeFolder } from './folders.ts';
 import { furnish } from './furnish.ts';
 import { rememberLookups } from './lookups.ts';
 import type { Call, Plan, Reply } from './protocol.ts';
-import { startTimer } from './timer.ts';
 
 const [folder, lifetimeMs] = process.argv.slice(2);
 if (!folder || !process.send) throw new Error('The sandbox helper is started by Beavers, not by hand.');

@@ -1,7 +1,7 @@
 import type { Sandbox, Sandboxes, SandboxRequest } from '../../ports/sandbox.ts';
+import { askRegistries } from '../sandboxing/registries.ts';
 import { layoutOf, newFolderPath, removeAbandonedFolders } from './folders.ts';
 import { forkHelper } from './helper-process.ts';
-import { askRegistries } from './registries.ts';
 import { explainFailure, requirePrograms } from './requirements.ts';
 import { takeOut } from './take-out.ts';
 import { findToolchains } from './toolchains.ts';

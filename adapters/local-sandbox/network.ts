@@ -1,9 +1,9 @@
 import { BlockList, isIP } from 'node:net';
-import { endpointOf } from './addresses.ts';
-import { learnDownloadHosts } from './download-hosts.ts';
+import { endpointOf } from '../sandboxing/addresses.ts';
+import { learnDownloadHosts } from '../sandboxing/download-hosts.ts';
+import type { Registries } from '../sandboxing/registries.ts';
 import { addressesOfHost } from './lookups.ts';
 import type { Plan } from './protocol.ts';
-import type { Registries } from './registries.ts';
 
 /** sandbox-runtime adds link-local and cloud metadata addresses, and nothing here reopens those for a name. */
 export const PRIVATE_RANGES = [

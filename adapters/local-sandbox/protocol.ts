@@ -1,5 +1,5 @@
 import type { CommandOptions, CommandResult } from '../../ports/sandbox.ts';
-import type { Registries } from './registries.ts';
+import type { Registries } from '../sandboxing/registries.ts';
 import type { Programs } from './requirements.ts';
 import type { View } from './view.ts';
 

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { which } from './host-programs.ts';
-import { realPath } from './paths.ts';
+import { which } from '../sandboxing/host-programs.ts';
+import { realPath } from '../sandboxing/paths.ts';
 
 /** What sandbox-runtime needs on Linux. It is empty on macOS. */
 export type Programs = Partial<Record<keyof typeof PACKAGES, string>>;

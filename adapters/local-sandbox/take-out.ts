@@ -1,7 +1,7 @@
 import { constants } from 'node:fs';
 import { type FileHandle, open, rm, writeFile } from 'node:fs/promises';
 import { relative } from 'node:path';
-import { inWorkspace } from './paths.ts';
+import { inWorkspace } from '../sandboxing/paths.ts';
 
 /** Without O_NONBLOCK, opening a FIFO waits for a writer. */
 const READ = constants.O_RDONLY | constants.O_NONBLOCK;

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { dirname, isAbsolute, join } from 'node:path';
-import { ask, pathFolders, which } from './host-programs.ts';
-import { realPath } from './paths.ts';
+import { ask, pathFolders, which } from '../sandboxing/host-programs.ts';
+import { realPath } from '../sandboxing/paths.ts';
 
 export interface Toolchain {
   /** Where it is installed. Only the named parts are shown, since settings and credentials often lie beside them. */

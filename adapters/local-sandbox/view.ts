@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { isAbsolute, join } from 'node:path';
-import { pathFolders } from './host-programs.ts';
-import { isWithin, realPath } from './paths.ts';
+import { pathFolders } from '../sandboxing/host-programs.ts';
+import { isWithin, realPath } from '../sandboxing/paths.ts';
 import type { Programs } from './requirements.ts';
 import { PRIVATE_KEY_FOLDERS, systemPaths } from './system-paths.ts';
 import type { Toolchains } from './toolchains.ts';

@@ -1,8 +1,8 @@
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
-import { which } from '../../adapters/local-sandbox/host-programs.ts';
 import { explainFailure } from '../../adapters/local-sandbox/requirements.ts';
+import { which } from '../../adapters/sandboxing/host-programs.ts';
 import { open } from './driver.ts';
 import { plant, tempFolder } from './host.ts';
 import { local, onLinux, useLocalHost } from './local.ts';

@@ -4,7 +4,7 @@ import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { networkPolicy } from '../../adapters/local-sandbox/network.ts';
-import type { Registries } from '../../adapters/local-sandbox/registries.ts';
+import type { Registries } from '../../adapters/sandboxing/registries.ts';
 import { fetchBothWays, node, open } from './driver.ts';
 import { plant, serve, tempFolder } from './host.ts';
 import { local, onLinux, useLocalHost, useRegistry } from './local.ts';
