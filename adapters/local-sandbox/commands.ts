@@ -8,7 +8,7 @@ import { OutputTail } from '../sandboxing/output-tail.ts';
 import { inWorkspace } from '../sandboxing/paths.ts';
 import { startTimer } from '../sandboxing/timer.ts';
 import type { Confinement } from './confinement.ts';
-import type { Layout } from './folders.ts';
+import { INSIDE, type Layout } from './folders.ts';
 import { killGroup } from './process-group.ts';
 
 const LAST_OUTPUT_MS = 2000;
@@ -38,7 +38,11 @@ export class Commands {
     const id = String(++this.#count);
     // In a file, a command has no length limit and passes through no quoting.
     const script = join(this.#layout.commands, id);
-    const wrapped = await this.#confinement.wrap(id, script, inWorkspace(this.#layout.workspace, cwd));
+    const wrapped = await this.#confinement.wrap(
+      id,
+      script,
+      inWorkspace(INSIDE?.workspace ?? this.#layout.workspace, cwd),
+    );
     if (this.#stopped) throw new Error('The sandbox is dead.');
     writeFileSync(script, command);
 
@@ -61,11 +65,12 @@ export class Commands {
     this.#running.add(running);
     try {
       const exitCode = await running.ended;
-      const blocked = this.#confinement.blockedHosts(id).join(', ');
+      const blockedHosts = this.#confinement.blockedHosts(id);
+      const blocked = blockedHosts.join(', ');
       if (blocked) {
         tail.addLine(`[sandbox] Blocked ${blocked}. To allow a host, add it to [sandbox] hosts in beavers.toml.`);
       }
-      return { exitCode, timedOut, ...tail.read() };
+      return { exitCode, timedOut, blockedHosts, ...tail.read() };
     } finally {
       clearTimeout(timer);
       this.#running.delete(running);

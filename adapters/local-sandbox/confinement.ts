@@ -1,6 +1,6 @@
 import { SandboxManager, type SandboxRuntimeConfig } from '@anthropic-ai/sandbox-runtime';
 import pRetry from 'p-retry';
-import type { Layout } from './folders.ts';
+import { INSIDE, type Layout } from './folders.ts';
 import { networkPolicy, PRIVATE_RANGES } from './network.ts';
 import type { Plan } from './protocol.ts';
 import { explainFailure } from './requirements.ts';
@@ -60,7 +60,10 @@ export async function confine(plan: Plan, layout: Layout, env: Record<string, st
       const wrapped = await SandboxManager.wrapWithSandbox(inner, '/bin/bash', undefined, undefined, {
         commandId: id,
       });
-      return onLinux ? `set -- ${wrapped}\nexec "$1" ${EXTRA_BWRAP_FLAGS} "\${@:2}"` : `exec ${wrapped}`;
+      const binds = `--bind ${layout.workspace} ${INSIDE?.workspace} --bind ${layout.home} ${INSIDE?.home}`;
+      return onLinux
+        ? `set -- ${wrapped.replace(' --dev /dev ', ` ${binds} --dev /dev `)}\nexec "$1" ${EXTRA_BWRAP_FLAGS} "\${@:2}"`
+        : `exec ${wrapped}`;
     },
     blockedHosts(id) {
       const violations = SandboxManager.getSandboxViolationStore().getViolationsForCommand(id);

@@ -8,6 +8,10 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { realPath } from '../sandboxing/paths.ts';
 
+/** Where commands find the workspace and the home. macOS cannot show a folder at another path. */
+export const INSIDE =
+  process.platform === 'linux' ? { workspace: '/tmp/sandbox/work', home: '/tmp/sandbox/home' } : undefined;
+
 export type Layout = ReturnType<typeof layoutOf>;
 
 export function layoutOf(folder: string) {

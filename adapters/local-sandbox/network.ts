@@ -1,7 +1,6 @@
 import { BlockList, isIP } from 'node:net';
-import { endpointOf } from '../sandboxing/addresses.ts';
 import { learnDownloadHosts } from '../sandboxing/download-hosts.ts';
-import type { Registries } from '../sandboxing/registries.ts';
+import { parseListedHost, registryEndpoints } from '../sandboxing/open-hosts.ts';
 import { addressesOfHost } from './lookups.ts';
 import type { Plan } from './protocol.ts';
 
@@ -16,7 +15,6 @@ export const PRIVATE_RANGES = [
   'fc00::/7',
 ];
 
-const HOST_ENTRY = /^((\*\.)?[\w-]+(\.[\w-]+)*|\[[\da-f:]+\])(:\d{1,5})?$/;
 const LOOPBACK_ENTRY = /^(localhost|127\.0\.0\.1)(?::(\d+))?$/;
 
 const familyOf = (address: string) => (isIP(address) === 6 ? 'ipv6' : 'ipv4');
@@ -33,7 +31,7 @@ for (const [address = '', bits] of PRIVATE_RANGES.map((range) => range.split('/'
  */
 export function networkPolicy(plan: Pick<Plan, 'registries' | 'hosts'>, openPrivate: (endpoint: string) => void) {
   const listed = plan.hosts.map(parseListedHost);
-  const chosen = new Set([...listed, ...addressesOf(plan.registries).map(endpointOf)]);
+  const chosen = new Set([...listed, ...registryEndpoints(plan.registries)]);
   const opened = new Set<string>();
   const isDownloadHost = learnDownloadHosts(plan.registries);
 
@@ -63,19 +61,4 @@ export function networkPolicy(plan: Pick<Plan, 'registries' | 'hosts'>, openPriv
       return isDownloadHost(`${name}:${port}`);
     },
   };
-}
-
-function parseListedHost(entry: string): string {
-  const host = entry.toLowerCase();
-  if (HOST_ENTRY.test(host)) return host;
-  throw new Error(
-    `"${entry}" in [sandbox] hosts in beavers.toml is not a host. ` +
-      'Write it as example.com, example.com:8443 or *.example.com.',
-  );
-}
-
-function addressesOf({ npm, pip, goProxies, goSums, cargo }: Registries): string[] {
-  return [...Object.values(npm), ...pip, ...goProxies, goSums?.address, cargo?.index].filter(
-    (address) => address !== undefined,
-  );
 }

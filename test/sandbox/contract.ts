@@ -2,21 +2,34 @@ import { createHash, randomBytes, randomUUID } from 'node:crypto';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
-import type { Sandboxes } from '../../ports/sandbox.ts';
-import { node, open } from './driver.ts';
+import { imageContract } from './contract-images.ts';
+import { limitContract } from './contract-limits.ts';
+import { serviceContract } from './contract-services.ts';
+import { type CreateSandboxes, node, open } from './driver.ts';
 import { plant, serve, tempFolder } from './host.ts';
 
 /** What every implementation of the sandbox port must do. */
-export function sandboxContract(create: () => Sandboxes): void {
+export function sandboxContract(create: CreateSandboxes): void {
+  imageContract(create);
+  serviceContract(create);
+  limitContract(create);
+
   describe('commands', () => {
     test('pass the check', async () => {
       await expect(create().check()).resolves.toBeUndefined();
     });
 
-    test('start in the filled workspace, and report their exit code and both outputs in order', async () => {
-      const { run } = await open(create(), { fill: async (folder) => void plant(join(folder, 'a b/file'), 'one\n') });
+    test('start in their folder, and report their exit code and both outputs in order', async () => {
+      const { run } = await open(create());
+      await run('mkdir "a b"; echo one >"a b/file"');
       const result = await run('cat file; echo two >&2; echo three; echo four >/dev/stderr; exit 7', { cwd: 'a b' });
-      expect(result).toEqual({ exitCode: 7, output: 'one\ntwo\nthree\nfour\n', droppedBytes: 0, timedOut: false });
+      expect(result).toEqual({
+        exitCode: 7,
+        output: 'one\ntwo\nthree\nfour\n',
+        droppedBytes: 0,
+        timedOut: false,
+        blockedHosts: [],
+      });
     });
 
     test('report a death by signal as a shell does, and add nothing to the output', async () => {
@@ -75,7 +88,7 @@ export function sandboxContract(create: () => Sandboxes): void {
     test('keep only the end of a gigabyte of output', async () => {
       const { run } = await open(create());
       const result = await run('head -c 1000000000 /dev/zero; printf "the end"', { keepBytes: 7 });
-      expect(result).toEqual({ exitCode: 0, output: 'the end', droppedBytes: 1e9, timedOut: false });
+      expect(result).toEqual({ exitCode: 0, output: 'the end', droppedBytes: 1e9, timedOut: false, blockedHosts: [] });
     });
 
     test('never have their output cut inside a character', async () => {
@@ -129,10 +142,39 @@ export function sandboxContract(create: () => Sandboxes): void {
     });
   });
 
+  describe('putIn', () => {
+    test('replaces a file, a folder or a link, and follows none', async () => {
+      const file = join(tempFolder(), 'file');
+      plant(file, 'new\n');
+      const { sandbox, run, output } = await open(create());
+      await run('echo old | tee file ~/aim; ln file twin; mkdir -p folder/a ~/in; ln -s ~/aim link; ln -s ~/in via');
+      for (const name of ['file', 'folder', 'link', 'via', "-it's $new"]) await sandbox.putIn(file, name);
+      expect(await output('cat file folder link via ./-it* twin ~/aim; ls ~/in; ls -A | wc -l | tr -d " "')).toBe(
+        `${'new\n'.repeat(5)}old\nold\n6\n`,
+      );
+      expect(await output('echo more >>file && rm link && echo changed')).toBe('changed\n');
+      expect(readFileSync(file, 'utf8')).toBe('new\n');
+    });
+
+    test('refuses a name that is not directly in the workspace, and a missing file', async () => {
+      const file = join(tempFolder(), 'file');
+      plant(file);
+      const { sandbox, output } = await open(create());
+      for (const name of ['', '.', '..', '../up', 'a/b', '/root']) {
+        await expect(sandbox.putIn(file, name), name).rejects.toThrow('directly in the workspace');
+      }
+      await expect(sandbox.putIn(`${file}-missing`, 'name')).rejects.toThrow('ENOENT');
+      expect(await output('ls -A')).toBe('');
+    });
+  });
+
   describe('takeOut', () => {
     test.each([0, 300_000])('copies a file of %i bytes, which is the limit', async (size) => {
       const bytes = randomBytes(size);
-      const { sandbox, run } = await open(create(), { fill: async (folder) => writeFileSync(`${folder}/in`, bytes) });
+      const { sandbox, run } = await open(create());
+      const original = join(tempFolder(), 'original');
+      writeFileSync(original, bytes);
+      await sandbox.putIn(original, 'in');
       await run('mkdir folder; cp in folder/out');
       const copy = join(tempFolder(), 'copy');
       await sandbox.takeOut('folder/out', copy, size);
@@ -188,21 +230,14 @@ export function sandboxContract(create: () => Sandboxes): void {
       await Promise.all([sandbox.kill(), sandbox.kill(), running]);
       await expect(run('true')).rejects.toThrow('dead');
       await expect(sandbox.takeOut('file', join(tempFolder(), 'copy'), 1)).rejects.toThrow('dead');
+      await expect(sandbox.putIn(import.meta.filename, 'file')).rejects.toThrow('dead');
+      await expect(sandbox.serve('true', '.')).rejects.toThrow('dead');
+      await expect(sandbox.keepAs('abc')).rejects.toThrow('dead');
     });
 
     test('comes at the end of the lifetime', async () => {
       const outlive = open(create(), { lifetimeMs: 2000 }).then(({ run }) => run('sleep 600'));
       await expect(outlive).rejects.toThrow('lifetime');
-    });
-
-    test('follows a fill that fails', async () => {
-      let workspace = '';
-      const fill = async (folder: string) => {
-        workspace = folder;
-        throw new Error('no checkout');
-      };
-      await expect(open(create(), { fill })).rejects.toThrow('no checkout');
-      expect(existsSync(workspace)).toBe(false);
     });
   });
 }

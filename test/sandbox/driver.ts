@@ -1,11 +1,15 @@
 import { onTestFinished } from 'vitest';
-import type { CommandOptions, Sandboxes, SandboxRequest } from '../../ports/sandbox.ts';
+import type { CommandOptions, Sandboxes, SandboxLimits, SandboxRequest } from '../../ports/sandbox.ts';
 
 const OPTIONS: CommandOptions = { cwd: '.', timeoutMs: 80_000, keepBytes: 100_000 };
 
+export const LIMITS: SandboxLimits = { memoryMb: 4096, processes: 1024, diskMb: 10_240 };
+
+export type CreateSandboxes = (limits?: Partial<SandboxLimits>) => Sandboxes;
+
 /** Starts a sandbox that ends with the test. */
 export async function open(sandboxes: Sandboxes, request: Partial<SandboxRequest> = {}) {
-  const sandbox = await sandboxes.start({ fill: async () => {}, lifetimeMs: 120_000, ...request });
+  const sandbox = await sandboxes.start({ lifetimeMs: 120_000, ...request });
   onTestFinished(() => sandbox.kill());
   const run = (command: string, options: Partial<CommandOptions> = {}) =>
     sandbox.run(command, { ...OPTIONS, ...options });

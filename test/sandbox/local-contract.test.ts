@@ -1,5 +1,6 @@
 import { sandboxContract } from './contract.ts';
+import { LIMITS } from './driver.ts';
 import { local, useLocalHost } from './local.ts';
 
 useLocalHost();
-sandboxContract(local);
+sandboxContract((limits) => local({ limits: { ...LIMITS, ...limits } }));

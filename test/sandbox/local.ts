@@ -1,12 +1,13 @@
 import { join } from 'node:path';
 import { afterEach, beforeEach, vi } from 'vitest';
 import { localSandboxes } from '../../adapters/local-sandbox/index.ts';
+import { LIMITS } from './driver.ts';
 import { plant, serve, tempFolder } from './host.ts';
 
 export const onLinux = process.platform === 'linux';
 
 export function local(settings: Partial<Parameters<typeof localSandboxes>[0]> = {}) {
-  return localSandboxes({ home: tempFolder(), hidden: [], hosts: [], readable: [], ...settings });
+  return localSandboxes({ home: tempFolder(), hidden: [], hosts: [], readable: [], limits: LIMITS, ...settings });
 }
 
 /** Points every package manager at `url`, so that nothing a test does can ask a real registry. */

@@ -2,7 +2,8 @@
 import { localSandboxes } from '../../adapters/local-sandbox/index.ts';
 
 const [home = '', command = ''] = process.argv.slice(2);
-const sandboxes = localSandboxes({ home, hidden: [], hosts: [], readable: [] });
-const sandbox = await sandboxes.start({ fill: async (workspace) => console.log(workspace), lifetimeMs: 120_000 });
+const limits = { memoryMb: 4096, processes: 1024, diskMb: 10_240 };
+const sandboxes = localSandboxes({ home, hidden: [], hosts: [], readable: [], limits });
+const sandbox = await sandboxes.start({ lifetimeMs: 120_000 });
 console.log((await sandbox.run(command, { cwd: '.', timeoutMs: 120_000, keepBytes: 100_000 })).output);
 await sandbox.kill();

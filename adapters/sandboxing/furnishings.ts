@@ -1,0 +1,37 @@
+import { join } from 'node:path/posix';
+import type { Registries } from './registries.ts';
+
+/** The variables that commands get in any sandbox, besides HOME, PATH, TMPDIR and LANG. */
+export function commonVariables({ npm, goProxies, goSums }: Registries): Record<string, string> {
+  return {
+    CI: 'true',
+    GIT_CONFIG_NOSYSTEM: '1',
+    GOPROXY: [...goProxies, 'direct'].join(','),
+    GOSUMDB: goSums?.setting ?? 'off',
+    ...(npm.registry && { COREPACK_NPM_REGISTRY: npm.registry.replace(/\/$/, '') }),
+  };
+}
+
+/** A new home's text files, by relative name. Files, not variables, so that a repository's own settings still win. */
+export function homeFiles({ npm, pip, cargo }: Registries, home: string): Record<string, string> {
+  const [pipIndex, ...pipExtras] = pip;
+  const files = {
+    '.gitconfig': ['[user]', 'name = Beavers', 'email = beavers@localhost'],
+    '.npmrc': [
+      ...Object.entries(npm).map(([key, address]) => `${key}=${address}`),
+      `prefix=${join(home, '.local')}`,
+      'update-notifier=false',
+    ],
+    '.config/pip/pip.conf': [
+      '[global]',
+      'disable-pip-version-check = true',
+      ...(pipIndex ? [`index-url = ${pipIndex}`, `extra-index-url = ${pipExtras.join(' ')}`] : []),
+    ],
+    '.cargo/config.toml': cargo?.isMirror
+      ? ['[source]', 'crates-io.replace-with = "mirror"', `mirror.registry = "sparse+${cargo.index}"`]
+      : [],
+  };
+  return Object.fromEntries(
+    Object.entries(files).map(([name, lines]) => [name, lines.map((line) => `${line}\n`).join('')]),
+  );
+}
