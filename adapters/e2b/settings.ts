@@ -1,0 +1,36 @@
+import type { Locks } from '../../ports/locks.ts';
+import type { SandboxLimits } from '../../ports/sandbox.ts';
+
+export interface E2BSettings {
+  apiKey: string;
+  apiUrl?: string;
+  sandboxUrl?: string;
+  domain?: string;
+  template?: string;
+  home: string;
+  /** Hosts to open besides the package registries: `name`, `*.domain` or a public address. */
+  hosts: string[];
+  limits: SandboxLimits;
+  locks: Locks;
+  /** How long E2B keeps a sandbox that nobody renews: the most that a killed Beavers is billed for. */
+  leaseMs?: number;
+  /** How long to wait while E2B answers 429. */
+  patienceMs?: number;
+}
+
+export type FullSettings = Required<E2BSettings>;
+
+/** The SDK fills any gap from the environment, so none is left. */
+export function withDefaults(settings: E2BSettings): FullSettings {
+  if (!settings.apiKey) throw new Error("E2B needs a key. Set E2B_API_KEY to one from E2B's dashboard.");
+  const domain = settings.domain || 'e2b.app';
+  return {
+    ...settings,
+    domain,
+    apiUrl: settings.apiUrl || `https://api.${domain}`,
+    sandboxUrl: settings.sandboxUrl || `https://sandbox.${domain}`,
+    template: settings.template || 'code-interpreter-v1',
+    leaseMs: settings.leaseMs ?? 120_000,
+    patienceMs: settings.patienceMs ?? 60_000,
+  };
+}

@@ -1,0 +1,53 @@
+import { endpointOf, withoutCredentials } from './addresses.ts';
+import type { Registries } from './registries.ts';
+
+const INDEX_TIMEOUT_MS = 4000;
+
+type Source = () => Promise<string[]>;
+
+/** Returns the function that lists each `host:port` that the indexes send their downloads to. */
+export function downloadEndpoints({ pip, cargo }: Registries): Source {
+  const sources = [
+    ...pip.map((index) => remembered(() => pipFileHosts(index))),
+    ...(cargo ? [remembered(() => crateHosts(cargo.index))] : []),
+  ];
+  return async () => (await Promise.all(sources.map((source) => source()))).flat();
+}
+
+/** A failure is forgotten, so one bad moment does not close a registry for the sandbox's life. */
+function remembered(source: Source): Source {
+  let answer: Promise<string[]> | undefined;
+  return () => {
+    answer ??= source().catch(() => {
+      answer = undefined;
+      return [];
+    });
+    return answer;
+  };
+}
+
+/** An index has no field for its file host, so this reads the links of a package that nearly all of them carry. */
+async function pipFileHosts(index: string): Promise<string[]> {
+  const { url, text } = await readIndex(index, 'pip/');
+  const links = [...text.matchAll(/href="([^"#]+\.(?:whl|tar\.gz))[?#"]/g)];
+  return endpointsOf([url, ...links.map(([, link]) => URL.parse(link ?? '', url)?.href)]);
+}
+
+async function crateHosts(index: string): Promise<string[]> {
+  const { url, text } = await readIndex(index, 'config.json');
+  return endpointsOf([url, text && (JSON.parse(text) as { dl?: string }).dl]);
+}
+
+async function readIndex(index: string, path: string) {
+  const response = await fetch(`${index.replace(/\/$/, '')}/${path}`, {
+    headers: { accept: 'text/html, */*;q=0.1' },
+    signal: AbortSignal.timeout(INDEX_TIMEOUT_MS),
+  });
+  const text = await response.text();
+  if (response.status >= 500 || response.status === 429) throw new Error(`${index} answered ${response.status}.`);
+  return { url: response.url, text: response.ok ? text : '' };
+}
+
+function endpointsOf(addresses: (string | undefined)[]): string[] {
+  return [...new Set(addresses.flatMap((address) => withoutCredentials(address) ?? []).map(endpointOf))];
+}
