@@ -11,6 +11,7 @@ import { PromptCache } from './prompt-cache.ts';
 import type { Protocol } from './protocol.ts';
 import { respondWithAnswer, respondWithFailure } from './respond.ts';
 import type { ModelRequest, Script } from './script.ts';
+import { shortName } from './tool-names.ts';
 import { readTranscript } from './transcript.ts';
 
 export type { ModelRequest, Script } from './script.ts';
@@ -44,7 +45,8 @@ export async function startModel(firstScript: Script, { models, keyless = false 
     const request = {
       protocol: protocol.name,
       model,
-      tools,
+      tools: tools.map(shortName),
+      rawTools: tools,
       toolChoice,
       ...readTranscript(entries),
       body,

@@ -10,14 +10,22 @@ import {
   textContent,
   textOf,
 } from './protocol.ts';
+import type { ScriptedCall } from './script.ts';
 import type { Entry } from './transcript.ts';
 
 const named = z.looseObject({ name: z.string() });
+const tool = z.looseObject({ type: z.string(), name: z.string().optional(), tools: z.array(named).optional() });
 // Nothing is stored here, so item references and reasoning without its content are refused, as under `store: false`.
 const item = z.union([
+  z.object({ type: z.literal('additional_tools'), tools: z.array(tool) }),
   z.object({ role: z.enum(['system', 'developer', 'user', 'assistant']), content: textContent }),
   z.object({ type: z.literal('function_call'), call_id: z.string(), name: z.string(), arguments: z.string() }),
-  z.object({ type: z.literal('function_call_output'), call_id: z.string(), output: textContent }),
+  z.object({ type: z.literal('custom_tool_call'), call_id: z.string(), name: z.string(), input: z.string() }),
+  z.object({
+    type: z.enum(['function_call_output', 'custom_tool_call_output']),
+    call_id: z.string(),
+    output: textContent,
+  }),
   z.object({ type: z.literal('reasoning'), encrypted_content: z.string() }),
 ]);
 const requestSchema = openaiRequest.extend({
@@ -27,7 +35,7 @@ const requestSchema = openaiRequest.extend({
     z.array(item).min(1),
   ),
   include: z.array(z.string()).default([]),
-  tools: z.array(named).default([]),
+  tools: z.array(tool).default([]),
   tool_choice: z.union([toolMode, named.transform((choice) => ({ tool: choice.name }))]).default('auto'),
 });
 
@@ -44,7 +52,7 @@ export const openaiResponses: Protocol = {
     return {
       model,
       streamed: stream,
-      tools: tools.map((tool) => tool.name),
+      tools: [...tools, ...input.flatMap((each) => ('tools' in each ? each.tools : []))].flatMap(namesOf),
       toolChoice: tool_choice,
       entries: entriesOf(items),
       useCache: (cache) => cache.automatically(`${model} ${prompt_cache_key}`, [...tools, ...items]),
@@ -61,6 +69,10 @@ export const openaiResponses: Protocol = {
   },
 };
 
+function namesOf({ type, name = type, tools }: z.infer<typeof tool>): string[] {
+  return tools ? tools.map((member) => `${name}.${member.name}`) : [name];
+}
+
 function entriesOf(items: z.infer<typeof item>[]): Entry[] {
   const entries: Entry[] = [];
   for (const each of items) {
@@ -68,17 +80,21 @@ function entriesOf(items: z.infer<typeof item>[]): Entry[] {
       const text = textOf(each.content);
       const role = each.role === 'developer' ? 'system' : each.role;
       entries.push(role === 'assistant' ? { role, text, calls: [] } : { role, text });
-    } else if (each.type === 'function_call_output') {
+    } else if ('output' in each) {
       entries.push({ role: 'tool', callId: each.call_id, text: textOf(each.output) });
-    } else if (each.type === 'function_call') {
-      // Each call is an item of its own; a script sees them as part of one assistant message.
-      const call = { id: each.call_id, name: each.name, input: parseArguments(each.arguments) };
-      const last = entries.at(-1);
-      if (last?.role === 'assistant') last.calls.push(call);
-      else entries.push({ role: 'assistant', text: '', calls: [call] });
+    } else if ('call_id' in each) {
+      const input = 'input' in each ? each.input : parseArguments(each.arguments);
+      addCall(entries, { id: each.call_id, name: each.name, input });
     }
   }
   return entries;
+}
+
+/** Each call is an item of its own; a script sees them as part of one assistant message. */
+function addCall(entries: Entry[], call: ScriptedCall & { id: string }): void {
+  const last = entries.at(-1);
+  if (last?.role === 'assistant') last.calls.push(call);
+  else entries.push({ role: 'assistant', text: '', calls: [call] });
 }
 
 interface Output {
@@ -104,15 +120,22 @@ function outputOf({ text, calls }: Turn, reasons: boolean): Output[] {
   return [
     ...(reasons ? [{ item: reasoning, unwritten: {}, progress: [] }] : []),
     ...(text ? [answer] : []),
-    ...calls.map(({ id, name, json }) => ({
-      item: { type: 'function_call', id: scriptedId('fc'), call_id: id, name, arguments: json, status: 'completed' },
-      unwritten: { status: 'in_progress', arguments: '' },
-      progress: [
-        ...deltasOf(json).map((delta) => ({ type: 'response.function_call_arguments.delta', delta })),
-        { type: 'response.function_call_arguments.done', arguments: json },
-      ],
-    })),
+    ...calls.map(callOutput),
   ];
+}
+
+function callOutput({ id, name: fullName, json, freeform }: Turn['calls'][number]): Output {
+  const [name, namespace] = fullName.split('.').reverse();
+  const call = { id: scriptedId('fc'), call_id: id, namespace, name, status: 'completed' };
+  if (freeform) return { item: { ...call, type: 'custom_tool_call', input: json }, unwritten: {}, progress: [] };
+  return {
+    item: { ...call, type: 'function_call', arguments: json },
+    unwritten: { status: 'in_progress', arguments: '' },
+    progress: [
+      ...deltasOf(json).map((delta) => ({ type: 'response.function_call_arguments.delta', delta })),
+      { type: 'response.function_call_arguments.done', arguments: json },
+    ],
+  };
 }
 
 function finished(head: object, { cutShort, usage }: Turn, output: Output[]) {

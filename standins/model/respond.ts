@@ -1,6 +1,7 @@
 import { estimateTokens, type PromptCache } from './prompt-cache.ts';
 import { deltasOf, type Exchange, type Frame, type Protocol, scriptedId, type Turn } from './protocol.ts';
 import type { ScriptedAnswer, ScriptedFailure } from './script.ts';
+import { offeredName } from './tool-names.ts';
 
 export function respondWithFailure(protocol: Protocol, failure: ScriptedFailure, message: string): Response {
   const headers = failure.retryAfter === undefined ? undefined : { 'retry-after': String(failure.retryAfter) };
@@ -34,6 +35,7 @@ function turnOf(
 ): Turn {
   const calls = scripted.map((call) => ({
     ...call,
+    name: offeredName(call.name, exchange.tools),
     id: scriptedId('call'),
     json: typeof call.input === 'string' ? call.input : JSON.stringify(call.input),
   }));

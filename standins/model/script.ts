@@ -2,6 +2,8 @@ export interface ScriptedCall {
   name: string;
   /** A string is sent as it is, to imitate malformed JSON. */
   input: Record<string, unknown> | string;
+  /** In Responses, a call to a custom tool, which takes plain text. */
+  freeform?: boolean;
 }
 
 export interface ScriptMessage {
@@ -18,7 +20,10 @@ export interface ModelRequest {
   protocol: 'anthropic' | 'openai-chat' | 'openai-responses';
   model: string;
   system: string;
+  /** Without a namespace or an MCP server's prefix, as in `messages` and in a script's calls. */
   tools: string[];
+  /** As the client named them. A hosted tool has only its type for a name. */
+  rawTools: string[];
   toolChoice: 'auto' | 'none' | 'required' | { tool: string };
   messages: ScriptMessage[];
   /** As it came over the wire. */

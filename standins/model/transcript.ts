@@ -1,4 +1,5 @@
 import type { ModelRequest, ScriptedCall, ScriptMessage } from './script.ts';
+import { shortName } from './tool-names.ts';
 
 /** A message with the ids that tie tool results to their calls. */
 export type Entry =
@@ -26,8 +27,8 @@ export function readTranscript(entries: Entry[]): Pick<ModelRequest, 'system' | 
     if (entry.role === 'system') {
       system.push(entry.text);
     } else if (entry.role === 'assistant' && entry.calls.length > 0) {
-      for (const { id, name } of entry.calls) unanswered.set(id, name);
-      const calls = entry.calls.map(({ name, input }) => ({ name, input }));
+      for (const { id, name } of entry.calls) unanswered.set(id, shortName(name));
+      const calls = entry.calls.map(({ name, input }) => ({ name: shortName(name), input }));
       messages.push({ role: 'assistant', text: entry.text, calls });
     } else {
       messages.push({ role: entry.role, text: entry.text });
