@@ -3,6 +3,7 @@ import { defineConfig } from 'vitest/config';
 export default defineConfig({
   test: {
     include: ['test/**/*.test.ts'],
+    globalSetup: 'test/support/coders.ts',
     // Tests start real processes and sandboxes. These limits catch hangs; they measure nothing.
     testTimeout: 90_000,
     hookTimeout: 90_000,
