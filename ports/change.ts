@@ -1,10 +1,14 @@
+import type { Check, Recipe } from './recipe.ts';
 import type { Repository } from './repository.ts';
 
 export interface OrderItem {
   repo: string;
   role: 'primary' | 'dependent';
   output: 'pull_request' | 'issue';
+  /** For an issue, its text. */
   task: string;
+  /** The order's summary, unless given. */
+  title?: string;
   base?: string;
   /** Guarded parts of a repository that this task may change. */
   touches?: ('ci' | 'submodules')[];
@@ -36,17 +40,16 @@ export interface Proposal {
   expiresAt: number;
 }
 
-export interface Commands {
-  setup?: string;
-  test?: string;
-}
-
-/** The coder's commits for one target, out of the sandbox and not yet trusted. */
-export interface Candidate {
+/** A target that ends in commits, as the base branch stood when the work began. */
+export interface Checkout {
   target: Target;
   stage: string;
   baseCommit: string;
-  commands: Commands;
+  recipe: Recipe;
+}
+
+/** The coder's commits for one target, out of the sandbox and not yet trusted. */
+export interface Candidate extends Checkout {
   /** Every ref that the coder gave new commits. */
   refs: Record<string, string>;
   leftUncommitted: boolean;
@@ -58,39 +61,76 @@ export interface ChangedFile {
   removed: number;
 }
 
-export type TestResult =
-  | { status: 'not tested' }
-  | { status: 'passed'; command: string; seconds: number }
-  | { status: 'not verified'; command: string; altered: string[] }
-  | { status: 'failed' | 'could not run'; command: string; ending: string; output: string };
+export interface Failure {
+  /** What failed: the check's own command, or one that had to succeed before it. */
+  command: string;
+  ending: string;
+  output: string;
+  blockedHosts: string[];
+}
+
+export type CheckResult = Pick<Check, 'name' | 'kind' | 'command'> &
+  (
+    | { status: 'passed'; seconds?: number; flaky?: boolean }
+    | { status: 'failed' | 'could not run'; failure: Failure; onBase: 'passes' | 'fails' | 'unknown' }
+  );
+
+/** With no `test`, the file as a whole. */
+export interface TestChange {
+  path: string;
+  test?: string;
+  how: 'removed' | 'edited';
+}
 
 export interface Commit {
   id: string;
+  stage: string;
+  baseCommit: string;
   files: ChangedFile[];
-  tests: TestResult;
+  checks: CheckResult[];
+  /** How many checks no changed file called for. */
+  skipped: number;
+  /** Changed files that decide how the checks run. With any, a pass proves nothing. */
+  altered: string[];
+  testChanges: TestChange[];
 }
 
+/** A pull request or an issue. */
+export interface Page {
+  number: number;
+  url: string;
+  draft: boolean;
+}
+
+export type Certainty = 'yes' | 'no' | 'unknown';
+
 export type Outcome =
-  | { is: 'unchanged' }
+  | { is: 'unchanged' | 'ready' | 'withheld' }
   | { is: 'refused'; reasons: string[] }
-  | { is: 'withheld' | 'ready'; commit: Commit }
   | {
       is: 'published';
-      commit: Commit;
-      pullRequest?: { number: number; url: string; draft: boolean };
-      /** Where the read-back differed from what was pushed. */
+      page?: Page;
+      /** Where the read-back differed from what was sent. */
       mismatches: string[];
     }
-  | { is: 'interrupted'; commit: Commit; pushed: 'yes' | 'no' | 'unknown'; problem: string };
+  | { is: 'interrupted'; pushed: Certainty; opened: Certainty; problem: string };
 
 export interface Result {
-  candidate: Candidate;
+  target: Target;
+  /** An issue has none. */
+  commit?: Commit;
+  leftUncommitted?: boolean;
   outcome: Outcome;
 }
 
 /** Facts that code established. No field holds a model's words. */
 export interface Receipt {
+  /** In the order's own order. */
   results: Result[];
   /** Why the change ended before there was anything to check. */
   failure?: string;
+  /** Why some results do not link to the others. */
+  unlinked?: string;
+  /** Who had it published in spite of failing checks. */
+  draftedBy?: string;
 }

@@ -18,7 +18,7 @@ export interface FolderRepository {
 export type Repository = HostedRepository | FolderRepository;
 
 /** The value of the `Authorization` header that git sends to a repository's clone address. */
-export type GitAuthorization = (repo: string) => Promise<string>;
+export type GitAuthorization = (repo: string, need?: { changesCi: boolean }) => Promise<string>;
 
 export interface RepositoryHost {
   describe(repo: string): Promise<HostedRepository>;

@@ -1,6 +1,6 @@
 import type { ModelMessage } from 'ai';
 import type { Candidate, Proposal, Receipt } from './change.ts';
-import type { Message } from './message.ts';
+import type { Button, Message } from './message.ts';
 import type { TokenCount } from './model.ts';
 import type { Repository } from './repository.ts';
 import type { Trigger } from './trigger.ts';
@@ -35,6 +35,8 @@ export interface Decision {
   verdict: 'approved' | 'rejected' | 'expired';
   by: string;
   at: number;
+  /** The settings ask for no approval, and `by` is the requester. */
+  waived?: boolean;
 }
 
 export interface ApprovedChange extends Change {
@@ -46,22 +48,34 @@ export interface CoderWork {
   usage: Usage;
 }
 
+/** What a receipt left unpublished. It is a run of its own, so that its buttons work whatever becomes of the first. */
+export interface KeptWork {
+  change: ApprovedChange;
+  receipt: Receipt;
+  /** The run whose receipt shows the buttons. */
+  shownBy: string;
+  expiresAt: number;
+}
+
 /** A run has at most these four messages, each posted once and edited from then on. */
 export type Slot = 'reply' | 'order' | 'receipt' | 'review';
 
-/** `steeredBy` names the runs whose messages the reply took in. */
+/** `steeredBy` names the runs whose messages the reply took in, and `revises` the run whose order this one replaces. */
 export type RunState =
   | { is: 'accepted' }
   | { is: 'answering'; attempt: number }
-  | { is: 'proposed'; change: Change; reply: Message; steeredBy: string[] }
+  | { is: 'proposed'; change: Change; reply: Message; steeredBy: string[]; revises?: string }
   | { is: 'waiting'; change: Change }
   | { is: 'decided'; change: Change; decision: Decision }
   | { is: 'approved'; change: ApprovedChange }
   | { is: 'coding'; change: ApprovedChange }
   | { is: 'checking'; change: ApprovedChange; work: CoderWork; candidates: Candidate[] }
+  | { is: 'repairing'; change: ApprovedChange; work: CoderWork; receipt: Receipt }
   | { is: 'publishing'; change: ApprovedChange; work: CoderWork; receipt: Receipt }
   | { is: 'receipted'; change: ApprovedChange; work: CoderWork; receipt: Receipt }
   | { is: 'reviewing'; change: ApprovedChange; work: CoderWork; receipt: Receipt }
+  | { is: 'kept'; kept: KeptWork }
+  | { is: 'released'; kept: KeptWork; decision: Decision }
   | { is: 'answered'; slot: 'reply' | 'review'; reply: Message; failed: boolean; steeredBy: string[] }
   | { is: 'curating' }
   | { is: 'steering' }
@@ -77,7 +91,7 @@ export interface Run<State extends RunState = RunState> {
   /** Counts moves, so that of two writers only one succeeds. */
   version: number;
   createdAt: number;
-  /** False for a request over a limit, or a "stop", which count towards no limit and join no thread. */
+  /** False for a request over a limit, a "stop" or kept work, which count towards no limit and join no thread. */
   admitted: boolean;
 }
 
@@ -88,7 +102,7 @@ export type RunEvent =
   | { type: 'tool-end'; name: string; ok: boolean; ms: number }
   | { type: 'step'; text: string }
   | { type: 'decision'; digest: string; verdict: Decision['verdict']; by: string }
-  | { type: 'receipt'; text: string; published: boolean }
+  | { type: 'receipt'; text: string; published: boolean; offer?: Button }
   | { type: 'failure'; message: string };
 
 export type Emit = (event: RunEvent) => void;

@@ -7,12 +7,21 @@ export interface StagedCommit {
   touched: { path: string; submodule: boolean; bytes: number }[];
 }
 
+export interface Pack {
+  /** Host files: git's pack, and its index. */
+  files: string[];
+  /** The commits whose parents were left out. */
+  boundary: string[];
+}
+
 /** Clean repositories on the host, where a coder's commits wait. A stage is named `<group>/<anything>`. */
 export interface Staging {
-  /** Starts an empty stage over the repository's mirror, replacing any of that name. */
+  /** Starts an empty stage over the repository's mirror, unless there is one of that name. */
   create(stage: string, repository: Repository): Promise<void>;
-  /** Fills a new folder with a self-contained checkout that knows no remote. */
-  checkOut(stage: string, at: { commit: string; branch: string; folder: string }): Promise<void>;
+  /** Lends the objects of a commit and its recent history, less the files of `have`, which may be unknown here. */
+  pack(stage: string, wanted: { commit: string; have?: string }, use: (pack: Pack) => Promise<void>): Promise<void>;
+  /** Every file's path, and an id that changes with its content. */
+  files(stage: string, commit: string): Promise<Map<string, string>>;
   /** Checks every object of the bundle that `fetch` writes to the given file, and returns the bundle's refs. */
   takeIn(stage: string, fetch: (file: string) => Promise<void>): Promise<Record<string, string>>;
   /** Oldest first. Undefined when there are more than `limit`. */
@@ -22,4 +31,6 @@ export interface Staging {
   changedFiles(stage: string, base: string, head: string): Promise<ChangedFile[]>;
   readText(stage: string, commit: string, path: string): Promise<string | undefined>;
   discard(group: string): Promise<void>;
+  /** For what a killed process left. */
+  discardOlderThan(time: number): Promise<void>;
 }

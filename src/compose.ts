@@ -26,8 +26,8 @@ const noGitHub = () => Promise.reject(new Error('BEAVERS_REPOS lists no GitHub r
 /** Git's header holds the token in another encoding, which the redactor must know too. */
 const learning =
   (redactor: Redactor, authorize: GitAuthorization = noGitHub): GitAuthorization =>
-  async (repo) => {
-    const header = await authorize(repo);
+  async (repo, need) => {
+    const header = await authorize(repo, need);
     redactor.learn(header.split(' ').at(-1) ?? '');
     return header;
   };
@@ -107,7 +107,15 @@ async function composeTeammate(
   ]);
   const stages = join(home, 'changes');
   const surfaces: [string, ...string[]] = storage.origin === 'slack' ? ['slack'] : ['terminal', 'slack'];
-  const sandboxes = localSandboxes({ home, hidden: list.folders.map(({ path }) => path), ...policy.sandbox });
+  const { hosts, readable, memory_mb: memoryMb, processes, disk_mb: diskMb } = policy.sandbox;
+  const sandboxes = localSandboxes({
+    home,
+    hidden: list.folders.map(({ path }) => path),
+    hosts,
+    readable,
+    limits: { memoryMb, processes, diskMb },
+  });
+  const absent = { open: noGitHub, find: noGitHub, readBack: noGitHub, editBody: noGitHub };
   const teammate = assembleTeammate({
     ...{ ...reading, ...storage, chat, context, models, sandboxes, clock, policy, approvers },
     concurrency: config.concurrency(),
@@ -115,7 +123,8 @@ async function composeTeammate(
     staging: git.gitStaging(stages, join(home, 'mirrors')),
     publisher: {
       branches: git.gitBranchPublisher(stages, learning(redactor, github?.gitAuthorization)),
-      pullRequests: github?.pullRequests ?? { open: noGitHub, find: noGitHub, readBack: noGitHub },
+      pullRequests: github?.pullRequests ?? absent,
+      issues: github?.issues ?? absent,
     },
   });
   return { teammate, models };
@@ -167,7 +176,7 @@ export async function composeService(config: Config) {
   );
   const { teammate, models } = await composeTeammate(config, reading, storage, slack, [
     config.owner(),
-    ...config.policy.approvers,
+    ...config.policy.approvers.filter((id) => id !== 'everyone'),
   ]);
 
   const checks: (SettingCheck | undefined)[] = await Promise.all([

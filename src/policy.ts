@@ -1,11 +1,8 @@
 import { parse, TomlError } from 'smol-toml';
 import { z } from 'zod';
+import { minutes, repositorySettings } from './repository-settings.ts';
 
 const dollars = z.number().min(0);
-const minutes = z
-  .number()
-  .positive()
-  .max(24 * 60);
 const count = z.int().min(1).max(1000);
 
 const slackId = (shape: RegExp, what: string) =>
@@ -23,6 +20,10 @@ export const slackUserId = slackId(
   /^[UW][A-Z0-9_]{2,}$/,
   'a Slack member ID such as U012AB3CD ("Copy member ID" on a profile)',
 );
+const approver = slackId(
+  /^(EVERYONE|[UW][A-Z0-9_]{2,})$/,
+  '"everyone", or a Slack member ID such as U012AB3CD',
+).transform((id) => (id === 'EVERYONE' ? 'everyone' : id));
 const botId = slackId(/^[UWB][A-Z0-9_]{2,}$/, "a bot's member ID such as U012AB3CD, or its bot ID");
 // With a digit, or a name such as #general would pass for an ID, and the rule for that channel would never apply.
 const channelId = slackId(
@@ -51,17 +52,25 @@ const limits = z.strictObject({
 });
 
 const schema = z.strictObject({
-  approvers: z.array(slackUserId).default([]),
+  approvers: z.preprocess((given) => (typeof given === 'string' ? [given] : given), z.array(approver)).default([]),
+  coder: z
+    .string()
+    .trim()
+    .toLowerCase()
+    .pipe(z.enum(['built-in', 'codex', 'claude-code']))
+    .default('built-in'),
   access: access.prefault({}),
   channels: z.record(channelId, z.strictObject({ repos: z.array(z.string().trim()) })).default({}),
   limits: limits.prefault({}),
-  repos: z
-    .record(z.string(), z.strictObject({ setup: z.string().optional(), test: z.string().optional() }))
-    .default({}),
+  repos: z.record(z.string(), repositorySettings).default({}),
   sandbox: z
     .strictObject({
       hosts: z.array(z.string().trim().min(1)).default([]),
       readable: z.array(z.string().trim().startsWith('/')).default([]),
+      memory_mb: z.int().min(64).default(4096),
+      processes: z.int().min(16).default(1024),
+      disk_mb: z.int().min(1).default(10_240),
+      template: z.string().trim().min(1).optional(),
     })
     .prefault({}),
   prices: z

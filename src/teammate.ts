@@ -1,18 +1,25 @@
 import { randomUUID } from 'node:crypto';
 import type { Chat } from '../ports/chat.ts';
+import type { Coder } from '../ports/coder.ts';
 import type { Log } from '../ports/log.ts';
 import type { Model } from '../ports/model.ts';
 import type { Queue } from '../ports/queue.ts';
 import type { Run, RunStore } from '../ports/run.ts';
+import type { Sandboxes } from '../ports/sandbox.ts';
 import type { Trigger } from '../ports/trigger.ts';
 import { FrontAgent, type FrontAgentParts } from './conversation/front-agent.ts';
 import { Outbox } from './conversation/outbox.ts';
 import { builtInCoder } from './delegation/built-in-coder.ts';
+import { coderSteps } from './delegation/coder-steps.ts';
+import { baseResults } from './delegation/gates/run-checks.ts';
+import { Approvals } from './delegation/order/approval.ts';
 import { type DelegationParts, delegationSteps } from './delegation/steps.ts';
+import { Standbys } from './delegation/workspace/standby.ts';
 import { curate } from './memory/curator.ts';
 import { type GateParts, MemoryGate } from './memory/gate.ts';
 import type { Policy } from './policy.ts';
 import type { Catalog } from './reading/catalog.ts';
+import { settingsFinder } from './repository-settings.ts';
 import { refusal } from './runs/access.ts';
 import { answerSteps } from './runs/answer-steps.ts';
 import { Controls } from './runs/controls.ts';
@@ -22,10 +29,16 @@ import { waitingMarks } from './runs/marks.ts';
 import { noticeSteps } from './runs/notice-steps.ts';
 import { ProgressBoard } from './runs/progress.ts';
 import { Runner } from './runs/runner.ts';
+import { clearUp } from './runs/upkeep.ts';
+import { messageOf } from './text.ts';
 
 export interface TeammateParts
   extends Pick<FrontAgentParts, 'context' | 'code' | 'forge' | 'redactor' | 'clock'>,
-    Pick<DelegationParts, 'sandboxes' | 'staging' | 'publisher' | 'effects'> {
+    Pick<DelegationParts, 'staging' | 'publisher' | 'effects'> {
+  origin: Trigger['origin'];
+  sandboxes: Sandboxes;
+  /** The built-in one, unless given. */
+  coder?: Coder;
   chat: Chat;
   catalog: Catalog;
   models: Record<'front' | 'coder' | 'curator', Model>;
@@ -42,6 +55,9 @@ const NOTICE_SLOTS = 16;
 const CURATOR_SLOTS = 2;
 // Other processes write memory too: a terminal on the same home, or a person with git.
 const MEMORY_WATCH_MS = 10_000;
+const UPKEEP_MS = 3_600_000;
+
+const because = (cause: string) => (error: unknown) => Promise.reject(new Error(`${cause}. ${messageOf(error)}`));
 
 /** Joins the parts of the core. It is given ports, and is the same behind Slack and a terminal. */
 export function assembleTeammate(parts: TeammateParts) {
@@ -60,6 +76,15 @@ export function assembleTeammate(parts: TeammateParts) {
   const board = new ProgressBoard(outbox, log);
   events.subscribe((run, event) => board.hear(run, event));
 
+  const settingsFor = settingsFinder(policy.repos);
+  const approvals = new Approvals({ chat, policy, approvers, settingsFor });
+  const coder = parts.coder ?? builtInCoder({ model: models.coder, redactor, clock, maxTurns: limits.coder_turns });
+  const workshop = { ...parts, settingsFor, ceilingMs: limits.change_minutes * 60_000 };
+  const standbys = new Standbys({ ...workshop, slots: limits.changes });
+  events.subscribe(({ id }, event) => {
+    if (event.type === 'state' && ['closing', 'curating'].includes(event.state)) void standbys.drop(id);
+  });
+
   const catalogFor = ({ audience }: Trigger) => {
     const allowed = policy.channels[audience.place]?.repos;
     return allowed ? catalog.narrowedTo(allowed) : catalog;
@@ -67,27 +92,27 @@ export function assembleTeammate(parts: TeammateParts) {
   const front = new FrontAgent({
     ...{ model: models.front, catalogFor, context, code, forge, redactor, clock, limits, concurrency },
     recall: (run) => gate.recall(run.trigger.audience),
-    checkSandbox: () => sandboxes.check(),
+    async checkCoder() {
+      await Promise.all([
+        sandboxes.check().catch(because('no sandbox can start')),
+        coder.prepare().catch(because('the coder cannot start')),
+      ]);
+    },
   });
   const shared = { outbox, log, refusal: (run: Run) => refusal({ chat, runs, policy, approvers }, run) };
   const steps = {
     ...noticeSteps({ ...shared, marks, catalogFor }),
     ...answerSteps({
-      ...{ ...shared, front, context, board, runs, runner, clock },
+      ...{ ...shared, front, context, board, runs, runner, clock, approvers, approvals },
+      standBy: (runId, proposal) => standbys.start(runId, proposal),
       curate: (trigger, emit) => curate({ model: models.curator, gate, redactor, chat, context }, trigger, emit),
     }),
-    ...delegationSteps({
-      ...parts,
-      outbox,
-      coder: builtInCoder({ model: models.coder, redactor, clock, maxTurns: limits.coder_turns }),
-      ceilingMs: limits.change_minutes * 60_000,
-      configuredCommands: (repo) =>
-        Object.entries(policy.repos).find(([name]) => name.trim().toLowerCase() === repo.toLowerCase())?.[1],
-    }),
+    ...delegationSteps({ ...parts, outbox }),
+    ...coderSteps({ ...workshop, coder, standbys, onBase: baseResults() }),
   };
-  const controls = new Controls({ runs, runner, events, chat, clock, log, approvers });
+  const controls = new Controls({ runs, runner, events, chat, clock, log, approvers, approvals });
 
-  let memoryWatch: NodeJS.Timeout | undefined;
+  const timers: NodeJS.Timeout[] = [];
   return {
     inbox: new Intake({ runs, runner, controls, events, marks, redactor, clock, policy, concurrency }),
     events,
@@ -105,12 +130,18 @@ export function assembleTeammate(parts: TeammateParts) {
       queue.work('announcements', 1, () => gate.announce());
       await announceSoon();
       const announce = () => gate.announce().catch((error) => log.warn('A memory change is not announced yet', error));
-      memoryWatch = setInterval(announce, MEMORY_WATCH_MS);
+      timers.push(setInterval(announce, MEMORY_WATCH_MS));
+      // A terminal's runs end with it.
+      if (parts.origin === 'terminal') return;
+      const upkeep = () => clearUp({ ...parts, runner }, parts.origin);
+      timers.push(setInterval(upkeep, UPKEEP_MS));
+      void upkeep();
     },
 
     async stop(): Promise<void> {
-      clearInterval(memoryWatch);
+      timers.forEach(clearInterval);
       await queue.stop();
+      await standbys.dropAll();
       await events.flush();
     },
   };

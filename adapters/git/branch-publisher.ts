@@ -8,15 +8,18 @@ const PUSH_TIMEOUT_MS = 600_000;
 const LOCAL_RECEIVER = '--receive-pack=umask 022 && git receive-pack';
 
 export function gitBranchPublisher(stages: string, authorize: GitAuthorization): BranchPublisher {
-  async function reach(repository: Repository): Promise<[address: string, access: Omit<GitOptions, 'cwd'>]> {
+  async function reach(
+    repository: Repository,
+    changesCi = false,
+  ): Promise<[address: string, access: Omit<GitOptions, 'cwd'>]> {
     return repository.kind === 'hosted'
-      ? [repository.cloneUrl, { authorization: await authorize(repository.name) }]
+      ? [repository.cloneUrl, { authorization: await authorize(repository.name, { changesCi }) }]
       : [repository.path, { userConfig: true }];
   }
 
   return {
-    async push({ repository, stage, branch, commit }) {
-      const [address, access] = await reach(repository);
+    async push({ repository, stage, branch, commit, changesCi }) {
+      const [address, access] = await reach(repository, changesCi);
       const ref = `refs/heads/${branch}`;
       // A lease on nothing: the push is refused if the branch exists at any other commit.
       const flags = [`--force-with-lease=${ref}:`, ...(repository.kind === 'folder' ? [LOCAL_RECEIVER] : [])];

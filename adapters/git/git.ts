@@ -14,7 +14,7 @@ export interface GitOptions {
   judgeByComplaint?: boolean;
 }
 
-export const IDENTITY = { 'user.name': 'Beavers', 'user.email': 'beavers@localhost' };
+const IDENTITY = { 'user.name': 'Beavers', 'user.email': 'beavers@localhost' };
 
 const PASSED_ON =
   /^(PATH|HOME|TMPDIR|XDG_CONFIG_HOME|(https?|all|no)_proxy|GIT_SSL_CA(INFO|PATH)|SSL_CERT_(FILE|DIR))$/i;

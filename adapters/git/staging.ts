@@ -1,19 +1,18 @@
-import { appendFile, glob, mkdir, rm } from 'node:fs/promises';
+import { glob, mkdtemp, readdir, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { StagedCommit, Staging } from '../../ports/staging.ts';
 import { ensureBare } from './bare.ts';
-import { git, gitLines, IDENTITY, parseRefs } from './git.ts';
+import { git, gitLines, parseRefs } from './git.ts';
 import { mirrorPath } from './mirrors.ts';
+import { writePack } from './pack.ts';
 
 // Enough history for a coder to see how the project writes commits.
 const CHECKOUT_DEPTH = 20;
-const CHECKOUT_TIMEOUT_MS = 600_000;
-// What set-up and tests leave behind, so that `git add -A` does not commit it.
-const LITTER = ['node_modules/', '__pycache__/', '.pytest_cache/', '*.egg-info/'];
 const SUBMODULE_MODE = '160000';
 
 export function gitStaging(root: string, mirrors: string): Staging {
   const at = (stage: string) => ({ cwd: join(root, stage) });
+  const discard = (group: string) => rm(join(root, group), { recursive: true, force: true });
 
   async function touchedBy(stage: string, commit: string): Promise<StagedCommit['touched']> {
     const raw = await git(['diff-tree', '-r', '-z', '--root', '--no-commit-id', '--no-renames', commit], at(stage));
@@ -28,23 +27,22 @@ export function gitStaging(root: string, mirrors: string): Staging {
   }
 
   return {
-    async create(stage, repository) {
-      await rm(join(root, stage), { recursive: true, force: true });
-      await ensureBare(join(root, stage), mirrorPath(mirrors, repository));
+    create: (stage, repository) => ensureBare(join(root, stage), mirrorPath(mirrors, repository)),
+
+    async pack(stage, wanted, use) {
+      const folder = await mkdtemp(join(root, stage, 'pack-'));
+      const write = (depth: number) => writePack(at(stage).cwd, folder, wanted, depth);
+      try {
+        // A partial clone has the files of its newest commit only.
+        await use(await write(CHECKOUT_DEPTH).catch(() => write(1)));
+      } finally {
+        await rm(folder, { recursive: true, force: true });
+      }
     },
 
-    async checkOut(stage, { commit, branch, folder }) {
-      await mkdir(folder, { recursive: true });
-      const inFolder = { cwd: folder, timeoutMs: CHECKOUT_TIMEOUT_MS };
-      await git(['init', '--quiet', '--template=', `--initial-branch=${branch}`], inFolder);
-      const fetch = ['fetch', '--quiet', '--keep', '--no-write-fetch-head', '--no-auto-gc', '--update-shallow'];
-      const fetchLast = (depth: number) => git([...fetch, `--depth=${depth}`, join(root, stage), commit], inFolder);
-      // A partial clone has the files of its newest commit only.
-      await fetchLast(CHECKOUT_DEPTH).catch(() => fetchLast(1));
-      await git(['-c', 'checkout.workers=0', 'reset', '--quiet', '--hard', commit], inFolder);
-      for (const setting of Object.entries(IDENTITY)) await git(['config', ...setting], inFolder);
-      await mkdir(join(folder, '.git/info'), { recursive: true });
-      await appendFile(join(folder, '.git/info/exclude'), `${LITTER.join('\n')}\n`);
+    async files(stage, commit) {
+      const listing = await git(['ls-tree', '-r', '-z', commit], at(stage));
+      return new Map([...listing.matchAll(/ (\w+)\t([^\0]+)\0/g)].map(([, id = '', path = '']) => [path, id]));
     },
 
     async takeIn(stage, fetch) {
@@ -97,6 +95,13 @@ export function gitStaging(root: string, mirrors: string): Staging {
       return blob && (await git(['cat-file', 'blob', blob], at(stage)));
     },
 
-    discard: (group) => rm(join(root, group), { recursive: true, force: true }),
+    discard,
+
+    async discardOlderThan(time) {
+      for (const group of await readdir(root).catch(() => [])) {
+        const stats = await stat(join(root, group)).catch(() => undefined);
+        if (stats && stats.mtimeMs < time) await discard(group);
+      }
+    },
   };
 }

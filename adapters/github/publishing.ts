@@ -1,66 +1,103 @@
 import { z } from 'zod';
-import type { PullRequestPublisher } from '../../ports/publisher.ts';
+import type { IssuePublisher, PullRequestPublisher } from '../../ports/publisher.ts';
 import type { GitAuthorization } from '../../ports/repository.ts';
-import { createCredentials, gitAuthorizationFrom } from './credentials.ts';
-import { refusedWith } from './failure.ts';
-import { createGetClient } from './get-client.ts';
+import { gitAuthorizationFrom } from './credentials.ts';
+import { refusedWith, reword } from './failure.ts';
 import { ownerOf, repoPath } from './names.ts';
-import type { GitHubSettings, Grant } from './settings.ts';
-import { pullSchema } from './shapes.ts';
-import { createOctokit, send } from './transport.ts';
+import type { GitHubSettings } from './settings.ts';
+import { issueSchema, optionalText, pullSchema } from './shapes.ts';
+import { createWriteClient, type WriteClient } from './write-client.ts';
 
-/** Without `workflows`, so GitHub refuses a push that changes what CI runs with the repository's secrets. */
-const PUBLISHING: Grant = {
-  required: { contents: 'write', pull_requests: 'write' },
-  optional: ['metadata'],
-  reach: 'repository',
-};
+const CODE = { contents: 'write', pull_requests: 'write' } as const;
+const ISSUES_SEARCHED = 2000;
+const numbered = z.object({ number: z.number() });
 
-interface GitHubPublisher {
-  pullRequests: PullRequestPublisher;
-  gitAuthorization: GitAuthorization;
+export function connectGitHubPublisher(settings: GitHubSettings) {
+  const code = createWriteClient(settings, CODE);
+  // Any other push goes without `workflows`, so that GitHub too refuses an undeclared change to what CI runs.
+  const ci = createWriteClient(settings, { ...CODE, workflows: 'write' });
+  const gitAuthorization: GitAuthorization = (repo, need) =>
+    gitAuthorizationFrom((need?.changesCi ? ci : code).credentials)(repo);
+  return {
+    pullRequests: pullRequests(code),
+    issues: issues(createWriteClient(settings, { issues: 'write' })),
+    gitAuthorization,
+  };
 }
 
-export function connectGitHubPublisher(settings: GitHubSettings): GitHubPublisher {
-  const credentials = createCredentials(settings, PUBLISHING);
-  const client = createGetClient(settings, credentials);
-  const octokit = createOctokit(settings);
+const page = (kind: 'pulls' | 'issues', repo: string, number: number) => ({
+  target: repo,
+  path: `${repoPath(repo)}/${kind}/${number}`,
+  subject: `${repo}#${number}`,
+});
 
-  const pullRequests: PullRequestPublisher = {
-    async open({ repo, branch, base, title, body, draft }) {
-      const token = await credentials.token(repo);
-      try {
-        const { data } = await send(octokit, settings, {
-          method: 'POST',
-          path: `${repoPath(repo)}/pulls`,
-          subject: `a pull request from ${branch} into ${base} in ${repo}`,
-          body: { head: branch, base, title, body, draft },
-          reply: z.object({ number: z.number() }),
-          token,
-        });
-        return data.number;
-      } catch (error) {
-        if (refusedWith(error, 401)) credentials.discard(token);
-        if (!refusedWith(error, 422) || !/draft pull requests are not supported/i.test(error.message)) throw error;
-        throw new Error(
-          `${repo} does not allow draft pull requests on its GitHub plan, so none was opened. Open one from ${branch} by hand, or move to a plan with drafts.`,
-        );
-      }
-    },
-
-    async find(repo, branch) {
-      const query = { head: `${ownerOf(repo)}:${branch}`, state: 'all', sort: 'created', direction: 'desc' };
-      const read = { target: repo, path: `${repoPath(repo)}/pulls`, query, subject: `pull requests in ${repo}` };
-      // GitHub lists everything when it cannot use the filter.
-      return (await client.one(read, z.array(pullSchema))).find(({ head }) => head.ref === branch)?.number;
-    },
-
-    async readBack(repo, number) {
-      const read = { target: repo, path: `${repoPath(repo)}/pulls/${number}`, subject: `${repo}#${number}` };
-      const { html_url, head, base, state, draft } = await client.one(read, pullSchema);
-      return { number, url: html_url, head: head.sha, base: base.ref, state, draft };
-    },
+const bodyEditor =
+  (client: WriteClient, kind: 'pulls' | 'issues'): IssuePublisher['editBody'] =>
+  async (repo, number, change) => {
+    const at = page(kind, repo, number);
+    const { body: before = '' } = await client.one(at, z.object({ body: optionalText }));
+    const body = change(before);
+    if (body !== before) await client.write(repo, { ...at, method: 'PATCH', body: { body }, reply: numbered });
   };
 
-  return { pullRequests, gitAuthorization: gitAuthorizationFrom(credentials) };
-}
+const pullRequests = (client: WriteClient): PullRequestPublisher => ({
+  editBody: bodyEditor(client, 'pulls'),
+
+  async open({ repo, branch, base, title, body, draft }) {
+    try {
+      const { number } = await client.write(repo, {
+        method: 'POST',
+        path: `${repoPath(repo)}/pulls`,
+        subject: `a pull request from ${branch} into ${base} in ${repo}`,
+        body: { head: branch, base, title, body, draft },
+        reply: numbered,
+      });
+      return number;
+    } catch (error) {
+      if (!refusedWith(error, 422) || !/draft pull requests are not supported/i.test(error.message)) throw error;
+      throw new Error(
+        `${repo} does not allow draft pull requests on its GitHub plan, so none was opened. Open one from ${branch} by hand, or move to a plan with drafts.`,
+      );
+    }
+  },
+
+  async find(repo, branch) {
+    const query = { head: `${ownerOf(repo)}:${branch}`, state: 'all', sort: 'created', direction: 'desc' };
+    const read = { target: repo, path: `${repoPath(repo)}/pulls`, query, subject: `pull requests in ${repo}` };
+    // GitHub lists everything when it cannot use the filter.
+    return (await client.one(read, z.array(pullSchema))).find(({ head }) => head.ref === branch)?.number;
+  },
+
+  async readBack(repo, number) {
+    const { html_url, head, base, state, draft } = await client.one(page('pulls', repo, number), pullSchema);
+    return { number, url: html_url, head: head.sha, base: base.ref, state, draft };
+  },
+});
+
+const issues = (client: WriteClient): IssuePublisher => ({
+  editBody: bodyEditor(client, 'issues'),
+
+  async open({ repo, ...body }) {
+    const call = { path: `${repoPath(repo)}/issues`, subject: `an issue in ${repo}`, body, reply: numbered };
+    const { number } = await client
+      .write(repo, { ...call, method: 'POST' })
+      .catch(reword(410, `${repo} has issues switched off. Switch them on in its settings.`));
+    return number;
+  },
+
+  // The list, since search lags behind writes.
+  async find(repo, marker, since) {
+    const query = { state: 'all', since: new Date(since).toISOString(), sort: 'created', direction: 'desc' };
+    const read = { target: repo, path: `${repoPath(repo)}/issues`, query, subject: `issues in ${repo}` };
+    const { items, more } = await client.list(read, z.array(issueSchema), ISSUES_SEARCHED);
+    // The oldest, since a later one can only be a copy.
+    const found = items.findLast((issue) => !issue.pull_request && issue.body?.includes(marker));
+    if (!found && more) throw new Error(`${repo} has too many new issues to tell whether this one exists.`);
+    return found?.number;
+  },
+
+  async readBack(repo, number) {
+    const { html_url, title, body = '', state } = await client.one(page('issues', repo, number), issueSchema);
+    return { number, url: html_url, title, body, state };
+  },
+});

@@ -12,7 +12,7 @@ const DOWNLOAD_TIMEOUTS = 8;
 const LONGEST_WAIT_MS = 5000;
 
 export interface Call<Data> {
-  method: 'GET' | 'POST';
+  method: 'GET' | 'POST' | 'PATCH';
   /** Already encoded, with any query. */
   path: string;
   /** What is asked for, in words that fit into an error message. */

@@ -1,4 +1,6 @@
+import type { DatabaseSync } from 'node:sqlite';
 import type { Generated, Kysely } from 'kysely';
+import { toFormat2 } from './to-format-2.ts';
 
 interface Tables {
   runs: {
@@ -34,7 +36,7 @@ interface Tables {
 export type Database = Kysely<Tables>;
 
 /** Entry N brings format N to format N + 1. Released entries never change. */
-export const MIGRATIONS: readonly string[] = [
+export const MIGRATIONS: readonly (string | ((sqlite: DatabaseSync) => void))[] = [
   `create table runs (
      id text primary key, origin text not null, dedupe_key text not null, "trigger" text not null,
      actor text not null, thread text not null, lane text not null, admitted integer not null,
@@ -53,4 +55,5 @@ export const MIGRATIONS: readonly string[] = [
      payload text not null, attempts integer not null, due_at integer);
    create index jobs_by_lane on jobs (queue, lane, id);
    create table effects (key text primary key, result text, created_at integer not null);`,
+  toFormat2,
 ];

@@ -22,7 +22,10 @@ function migrate(sqlite: DatabaseSync): void {
   if (format > MIGRATIONS.length) {
     throw new Error(`it has format ${format}, and this Beavers knows ${MIGRATIONS.length}. Upgrade Beavers.`);
   }
-  for (const migration of MIGRATIONS.slice(format)) sqlite.exec(migration);
+  for (const migration of MIGRATIONS.slice(format)) {
+    if (typeof migration === 'string') sqlite.exec(migration);
+    else migration(sqlite);
+  }
   if (format < MIGRATIONS.length) sqlite.exec(`pragma user_version = ${MIGRATIONS.length}`);
   sqlite.exec('commit');
 }

@@ -1,5 +1,6 @@
 import type { Interface } from 'node:readline/promises';
 import { styleText } from 'node:util';
+import type { Button } from '../../ports/message.ts';
 import type { Run, RunEvent } from '../../ports/run.ts';
 import { composeTerminal, repositoriesHere } from '../compose.ts';
 import { Config } from '../config.ts';
@@ -38,6 +39,13 @@ async function approves({ yes }: TerminalOptions, reader?: Interface): Promise<b
   return false;
 }
 
+/** `--yes` approves an order. It is no answer to a question that only the result raises. */
+async function takesOffer({ label }: Button, { yes }: TerminalOptions, reader?: Interface): Promise<boolean> {
+  if (!yes && hasTerminal() && (await confirm(`${label}?`, { reader }))) return true;
+  note('What was not published is discarded.');
+  return false;
+}
+
 /** What `ask` and `chat` share: the same teammate as in Slack, one request at a time. */
 export async function openTeammate(options: TerminalOptions) {
   const config = new Config(process.env);
@@ -55,29 +63,45 @@ export async function openTeammate(options: TerminalOptions) {
     else process.exit(INTERRUPTED);
   });
 
+  /** Shows one run's progress until it ends. */
+  async function follow(begin: () => Promise<void>, reader?: Interface) {
+    const done = Promise.withResolvers<void>();
+    const ending: { exitCode: number; offer?: Button } = { exitCode: 0 };
+    const unsubscribe = teammate.events.subscribe((run, event) => {
+      showProgress(event);
+      ending.exitCode = exitCodeOf(run, event) ?? ending.exitCode;
+      if (event.type === 'receipt') ending.offer = event.offer;
+      if (event.type !== 'state') return;
+      // Once the reply is out, Ctrl-C has nothing to stop and simply ends the command.
+      current = ['curating', 'done'].includes(event.state) ? undefined : run.id;
+      if (event.state === 'done') done.resolve();
+      if (event.state === 'waiting') {
+        approves(options, reader)
+          .then((approved) => teammate.inbox.press(terminal.press(approved ? 'approve' : 'reject')))
+          .catch(done.reject);
+      }
+    });
+    await begin();
+    await done.promise.finally(unsubscribe);
+    return ending;
+  }
+
   return {
     repositories,
     close: teammate.stop,
 
     /** Resolves, with an exit code, when all is done, the curator included. */
     async request(text: string, reader?: Interface): Promise<number> {
-      const done = Promise.withResolvers<void>();
-      let exitCode = 0;
-      const unsubscribe = teammate.events.subscribe((run, event) => {
-        showProgress(event);
-        exitCode = exitCodeOf(run, event) ?? exitCode;
-        if (event.type !== 'state') return;
-        // Once the reply is out, Ctrl-C has nothing to stop and simply ends the command.
-        current = ['curating', 'done'].includes(event.state) ? undefined : run.id;
-        if (event.state === 'done') done.resolve();
-        if (event.state === 'waiting') {
-          approves(options, reader)
-            .then((approved) => teammate.inbox.press(terminal.press(approved ? 'approve' : 'reject')))
-            .catch(done.reject);
-        }
-      });
-      await teammate.inbox.accept(terminal.trigger(text));
-      await done.promise.finally(unsubscribe);
+      let { exitCode, offer } = await follow(() => teammate.inbox.accept(terminal.trigger(text)), reader);
+      while (offer) {
+        const { value } = offer;
+        const publishes = await takesOffer(offer, options, reader);
+        const after = await follow(() =>
+          teammate.inbox.press({ ...terminal.press(publishes ? 'approve' : 'reject'), value }),
+        );
+        offer = after.offer;
+        if (publishes) exitCode = after.exitCode;
+      }
       await teammate.announceMemory();
       return exitCode;
     },

@@ -2,7 +2,7 @@ import { callTool, definitionOf } from '../agent/tool.ts';
 import { composeReading, repositoriesHere } from '../compose.ts';
 import { Config } from '../config.ts';
 import { READ_SLACK } from '../conversation/chat-tools.ts';
-import { DELEGATE } from '../delegation/work-order.ts';
+import { DELEGATE } from '../delegation/order/work-order.ts';
 import { Reading } from '../reading/reading.ts';
 import { readToolDefinitions, readTools } from '../reading/tools.ts';
 import { sanitise } from '../secrets/sanitise.ts';

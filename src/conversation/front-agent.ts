@@ -10,7 +10,7 @@ import type { Change, Emit, Run, Usage } from '../../ports/run.ts';
 import type { Trigger } from '../../ports/trigger.ts';
 import { type LoopRequest, runLoop } from '../agent/loop.ts';
 import { prompt } from '../agent/prompts.ts';
-import { AWAITING_APPROVAL, delegateTool } from '../delegation/delegate-tool.ts';
+import { ALREADY_DELEGATED, AWAITING_APPROVAL, delegateTool } from '../delegation/order/delegate-tool.ts';
 import type { Limits } from '../policy.ts';
 import type { Catalog } from '../reading/catalog.ts';
 import { Reading } from '../reading/reading.ts';
@@ -20,6 +20,7 @@ import { sanitise } from '../secrets/sanitise.ts';
 import { chatTools } from './chat-tools.ts';
 import { openingMessage } from './opening.ts';
 import { replyBlocks } from './reply.ts';
+import { asksForPlan, PLAN_ONLY, type Situation } from './situation.ts';
 
 /** Nothing here can write: that is the first promise. */
 export interface FrontAgentParts {
@@ -35,7 +36,7 @@ export interface FrontAgentParts {
   concurrency: number;
   recall(run: Run): Promise<string>;
   /** Rejects, with the fix, when no change could run on this machine. */
-  checkSandbox(): Promise<void>;
+  checkCoder(): Promise<void>;
 }
 
 /** How a run is watched and steered while the agent works. */
@@ -62,15 +63,13 @@ export class FrontAgent {
     this.#slots = pLimit(parts.concurrency);
   }
 
-  async answer(run: Run, conversation: Conversation, supervision: Supervision): Promise<Answer> {
+  async answer(run: Run, conversation: Conversation, situation: Situation, supervision: Supervision): Promise<Answer> {
     const { catalogFor, code, clock, redactor } = this.#parts;
     const reading = new Reading(catalogFor(run.trigger), code);
-    return this.#converse(
-      run,
-      reading,
-      [await openingMessage(conversation, { reading, redactor, clock })],
-      supervision,
-    );
+    const plan = asksForPlan(run.trigger.text);
+    const notes = { plan, waiting: JSON.stringify(situation.waiting) };
+    const messages = [await openingMessage(conversation, notes, { reading, redactor, clock })];
+    return this.#converse(run, reading, messages, supervision, { ...situation, closed: plan ? PLAN_ONLY : undefined });
   }
 
   /** Picks the conversation up with the receipt as the result of its `delegate` call. A new fetch sees the new branch. */
@@ -95,7 +94,10 @@ export class FrontAgent {
       );
       return { ...message, content };
     });
-    return this.#converse(run, reading, messages, supervision, outcome.commits);
+    return this.#converse(run, reading, messages, supervision, {
+      closed: ALREADY_DELEGATED,
+      subjects: outcome.commits,
+    });
   }
 
   async #converse(
@@ -103,10 +105,11 @@ export class FrontAgent {
     reading: Reading,
     messages: ModelMessage[],
     supervision: Supervision,
-    reviewed?: string[],
+    { closed, subjects = [], unfinished = [] }: Partial<Situation> & { closed?: string; subjects?: string[] },
   ): Promise<Answer> {
     const { model, catalogFor, context, forge, redactor, limits, recall } = this.#parts;
-    const delegation = delegateTool({ ...this.#parts, runId: run.id, reading, used: reviewed !== undefined });
+    const delegation = delegateTool({ ...this.#parts, runId: run.id, reading, unfinished });
+    delegation.closed = closed;
     const mayPropose = run.trigger.authority === 'propose';
     const request: LoopRequest = {
       model,
@@ -114,6 +117,7 @@ export class FrontAgent {
       ...supervision,
       async steer() {
         const replies = (await supervision.takeReplies()).map(sanitise);
+        if (replies.some(asksForPlan)) delegation.closed ??= PLAN_ONLY;
         for (const text of replies) reading.evidence.sawUrlsIn(text);
         return replies.map((text) => prompt('steering', { text }));
       },
@@ -135,10 +139,7 @@ export class FrontAgent {
     const result = await this.#slots(runLoop, request);
 
     const { ending, usage } = result;
-    const blocks = [
-      ...(await replyBlocks(result, reading, { limits, redactor, subjects: reviewed ?? [] })),
-      ...delegation.notes,
-    ];
+    const blocks = [...(await replyBlocks(result, reading, { limits, redactor, subjects })), ...delegation.notes];
     const proposal = ending.is === 'paused' ? delegation.proposal : undefined;
     return {
       blocks,

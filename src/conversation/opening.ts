@@ -34,6 +34,7 @@ async function showLinks(texts: string[], reading: Reading, redactor: Redactor):
 /** The first message of a run: the request, and what was said around it. */
 export async function openingMessage(
   conversation: Conversation,
+  notes: { plan: boolean; waiting?: string },
   { reading, redactor, clock }: { reading: Reading; redactor: Redactor; clock: Clock },
 ): Promise<ModelMessage> {
   const { earlier, attached, unreadable, withNames } = conversation;
@@ -60,6 +61,7 @@ export async function openingMessage(
     today: new Date(clock.now()).toISOString().slice(0, 10),
     thread: renderThread(shown.filter(({ index }) => index < earlier.length)),
     attached: shown.find(({ index }) => index === earlier.length)?.line,
+    ...notes,
     unreadable,
     files: files.text,
     links,

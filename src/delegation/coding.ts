@@ -1,136 +1,160 @@
-import type { Candidate, Commands, Proposal, Target } from '../../ports/change.ts';
+import { isDeepStrictEqual } from 'node:util';
+import pLimit from 'p-limit';
+import type { Candidate, Proposal } from '../../ports/change.ts';
 import type { Clock } from '../../ports/clock.ts';
-import type { CodeReader } from '../../ports/code-reader.ts';
-import type { Coder } from '../../ports/coder.ts';
-import type { CoderWork } from '../../ports/run.ts';
-import type { Sandbox } from '../../ports/sandbox.ts';
+import type { Coder, CoderRun, Shell } from '../../ports/coder.ts';
+import type { CoderWork, Emit } from '../../ports/run.ts';
 import type { Staging } from '../../ports/staging.ts';
 import { prompt } from '../agent/prompts.ts';
-import { NO_USAGE } from '../agent/usage.ts';
-import { messageOf } from '../text.ts';
-import { baseCommitOf } from './base.ts';
-import { commandsFor } from './commands.ts';
-import { inSandbox, succeeded, TAIL_BYTES, type Watch, type WorkspaceParts } from './workspace.ts';
+import { addUsage, NO_USAGE } from '../agent/usage.ts';
+import type { Redactor } from '../secrets/redactor.ts';
+import { sanitise } from '../secrets/sanitise.ts';
+import { briefFor } from './brief.ts';
+import { takeOut } from './workspace/checkout.ts';
+import { endingOf } from './workspace/command.ts';
+import type { Bench, Standbys } from './workspace/standby.ts';
 
-export interface CodingParts extends WorkspaceParts {
-  code: CodeReader;
+export interface CodingParts {
   coder: Coder;
+  standbys: Standbys;
+  staging: Staging;
+  redactor: Redactor;
   clock: Clock;
   ceilingMs: number;
-  configuredCommands(repo: string): Commands | undefined;
 }
 
-export type Coded = { work: CoderWork } & ({ candidates: Candidate[] } | { failure: string });
+export interface Watch {
+  emit: Emit;
+  /** Aborts when a person stops the run. */
+  signal: AbortSignal;
+}
 
-type Prepared = Omit<Candidate, 'refs' | 'leftUncommitted'>;
+const OUTPUT_BYTES = 12_000;
+const COMMAND_MS = 10 * 60_000;
+// Held back from the coder, so that its commits can be checked within the ceiling.
+const CHECKS_SHARE = 0.2;
+const REPAIRS = 2;
 
-const BUNDLE_BYTES = 100 * 1024 * 1024;
-// Held back from the coder, so that its commits can be taken out before the sandbox dies.
-const HAND_OVER_MS = 60_000;
-const STATUS = 'status --porcelain';
+/** A coder's one run: its sandbox and its conversation, which last until the checks have nothing more to tell it. */
+export class Coding {
+  work: CoderWork = { report: '', usage: NO_USAGE };
+  /** For the whole change, the checks included. */
+  readonly deadline: number;
+  readonly #coderDeadline: number;
+  readonly #parts: CodingParts;
+  readonly #watch: Watch;
+  #bench: Bench | undefined;
+  #run: CoderRun | undefined;
+  #repairs = 0;
+  #refs: Candidate['refs'][] = [];
 
-/** Runs the coder once, and brings its commits to the host. Nothing that it returns is trusted yet. */
-export async function runCoder(
-  parts: CodingParts,
-  runId: string,
-  proposal: Proposal,
-  { emit, signal }: Watch,
-): Promise<Coded> {
-  const { coder, clock, ceilingMs, staging } = parts;
-  let work: CoderWork = { report: '', usage: NO_USAGE };
-  try {
-    emit({ type: 'step', text: 'Starting a sandbox' });
-    const prepared = await Promise.all(proposal.targets.map((target) => prepare(parts, runId, target)));
-    const checkouts = prepared.map((candidate) => ({ candidate, commit: candidate.baseCommit }));
-    const deadline = clock.now() + ceilingMs - Math.min(ceilingMs / 4, HAND_OVER_MS);
-
-    return await inSandbox(
-      parts,
-      { checkouts, branch: proposal.branch, lifetimeMs: ceilingMs, signal },
-      async (sandbox) => {
-        const folder = proposal.targets.find(({ item }) => item.role === 'primary')?.folder ?? '';
-        const targets: Awaited<ReturnType<typeof setUp>>[] = [];
-        for (const each of prepared) {
-          if (each.commands.setup) emit({ type: 'step', text: `Setting up ${each.target.repository.name}` });
-          targets.push(await setUp(sandbox, each, deadline - clock.now()));
-        }
-
-        emit({ type: 'step', text: 'The coder is working' });
-        const brief = prompt('brief', { ...proposal.order, targets });
-        const { unfinished, ...done } = await coder.run({ sandbox, folder, brief, deadline, emit, signal });
-        work = done;
-        if (unfinished) return { work, failure: `The coder did not finish. ${unfinished}` };
-        const candidates = await Promise.all(
-          prepared.map((each, index) => takeOut(sandbox, staging, each, targets[index]?.litter)),
-        );
-        return { work, candidates };
-      },
-    );
-  } catch (error) {
-    return { work, failure: messageOf(error) };
+  constructor(parts: CodingParts, watch: Watch) {
+    this.#parts = parts;
+    this.#watch = watch;
+    this.deadline = parts.clock.now() + parts.ceilingMs;
+    this.#coderDeadline = this.deadline - parts.ceilingMs * CHECKS_SHARE;
   }
-}
 
-async function prepare(
-  { code, staging, configuredCommands }: CodingParts,
-  runId: string,
-  target: Target,
-): Promise<Prepared> {
-  const { repository, base, folder } = target;
-  const snapshot = await code.open(repository);
-  const baseCommit = await baseCommitOf(snapshot, base);
-  if (!baseCommit) throw new Error(`${repository.name} no longer has a branch ${base}.`);
-  const stage = `${runId}/${folder}`;
-  await staging.create(stage, repository);
-  return {
-    target,
-    stage,
-    baseCommit,
-    commands: await commandsFor(snapshot, baseCommit, configuredCommands(repository.name)),
-  };
-}
+  get mayRepair(): boolean {
+    return this.#repairs < REPAIRS && this.#parts.clock.now() < this.#coderDeadline;
+  }
 
-/** Git runs inside the sandbox, because the checkout's settings and hooks belong to whatever ran there. */
-async function gitInside(sandbox: Sandbox, { folder, repository }: Target, command: string): Promise<string> {
-  const result = await sandbox.run(`git ${command}`, { cwd: folder, timeoutMs: HAND_OVER_MS, keepBytes: TAIL_BYTES });
-  if (!succeeded(result)) throw new Error(`The checkout of ${repository.name} is unreadable: ${result.output}`);
-  return result.output.trim();
-}
+  /** Brings the coder's commits to the host, where nothing about them is trusted yet. Rejects if it did not finish. */
+  async begin(runId: string, proposal: Proposal): Promise<Candidate[]> {
+    const { coder, staging } = this.#parts;
+    const { emit, signal } = this.#watch;
+    emit({ type: 'step', text: 'Setting up a sandbox' });
+    const bench = await this.#takeBench(runId, proposal);
+    this.#bench = bench;
+    await coder.prepare();
 
-/** Returns what the coder's brief says of this repository, and the files that the set-up itself left lying about. */
-async function setUp(sandbox: Sandbox, { target, commands }: Prepared, timeoutMs: number) {
-  const setup = commands.setup
-    ? await sandbox.run(commands.setup, { cwd: target.folder, timeoutMs, keepBytes: TAIL_BYTES })
-    : undefined;
-  return {
-    repo: target.repository.name,
-    path: target.item.role === 'primary' ? '.' : `../${target.folder}`,
-    task: target.item.task,
-    touches: target.item.touches?.join(', '),
-    test: commands.test,
-    // The task may be to repair exactly this, so the coder still gets its turn.
-    setupFailure: setup && !succeeded(setup) ? `$ ${commands.setup}\n${setup.output}` : undefined,
-    litter: setup ? await gitInside(sandbox, target, STATUS) : '',
-  };
-}
+    // The primary comes last, so that its variables win.
+    const checkouts = bench.checkouts.toSorted((a, b) => a.target.item.role.localeCompare(b.target.item.role));
+    const home = checkouts.at(-1)?.target.folder ?? '.';
+    const brief = await briefFor(staging, proposal.order, { ...bench, home, unready: bench.workspace.unready });
+    const shell = this.#shell(
+      bench,
+      home,
+      checkouts.flatMap(({ recipe }) => recipe.prelude),
+    );
+    emit({ type: 'step', text: 'The coder is working' });
+    this.#run = coder.begin({ instructions: prompt('coder'), shell, deadline: this.#coderDeadline, emit, signal });
+    return this.#ask(brief);
+  }
 
-async function takeOut(sandbox: Sandbox, staging: Staging, prepared: Prepared, litter = ''): Promise<Candidate> {
-  const { target, baseCommit, stage } = prepared;
-  const git = (command: string) => gitInside(sandbox, target, command);
-  const [status, onRefs, detached] = await Promise.all([
-    git(STATUS),
-    git(`rev-list -1 --branches --tags ^${baseCommit}`),
-    git(`rev-list -1 HEAD --not --branches ${baseCommit}`),
-  ]);
-  const leftUncommitted = status.split('\n').some((entry) => !litter.includes(entry.trim()));
-  if (!onRefs && !detached) return { ...prepared, refs: {}, leftUncommitted };
+  /** Undefined when the coder committed nothing more. */
+  async repair(request: string): Promise<Candidate[] | undefined> {
+    this.#repairs++;
+    this.#watch.emit({ type: 'step', text: 'The coder is looking at what failed' });
+    const before = this.#refs;
+    const candidates = await this.#ask(request);
+    return isDeepStrictEqual(this.#refs, before) ? undefined : candidates;
+  }
 
-  const bundle = `${target.folder}.bundle`;
-  await git(`bundle create --quiet ../${bundle} --branches --tags ${detached ? 'HEAD' : ''} ^${baseCommit}`);
-  const refs = await staging
-    .takeIn(stage, (file) => sandbox.takeOut(bundle, file, BUNDLE_BYTES))
-    .catch((error) => {
-      throw new Error(`The coder's commits to ${target.repository.name} could not be taken in: ${messageOf(error)}`);
-    });
-  return { ...prepared, refs, leftUncommitted };
+  async end(): Promise<void> {
+    await Promise.all([this.#run?.end(), this.#bench?.workspace.close()]);
+  }
+
+  async #takeBench(runId: string, proposal: Proposal): Promise<Bench> {
+    const { standbys, clock } = this.#parts;
+    const late = new AbortController();
+    const timer = setTimeout(() => late.abort(), this.#coderDeadline - clock.now());
+    try {
+      const signal = AbortSignal.any([this.#watch.signal, late.signal]);
+      return await standbys.take(runId, proposal, { deadline: this.deadline, signal });
+    } catch (error) {
+      if (!late.signal.aborted) throw error;
+      throw new Error('The set-up reached the time limit (`change_minutes` in beavers.toml).');
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  async #ask(message: string): Promise<Candidate[]> {
+    const unfinished = await this.#tell(message);
+    if (unfinished) throw new Error(`The coder did not finish. ${unfinished}`);
+    const candidates = await this.#takeOut();
+    if (!candidates.some(({ leftUncommitted }) => leftUncommitted)) return candidates;
+    return (await this.#tell(prompt('uncommitted'))) ? candidates : this.#takeOut();
+  }
+
+  async #tell(message: string): Promise<string | undefined> {
+    if (!this.#run) throw new Error('The coder has not begun.');
+    const { report, usage, unfinished } = await this.#run.tell(message);
+    const reports = [this.work.report, report].filter(Boolean);
+    this.work = { report: reports.join('\n\nLater: '), usage: addUsage(this.work.usage, usage) };
+    return unfinished;
+  }
+
+  async #takeOut(): Promise<Candidate[]> {
+    if (!this.#bench) throw new Error('The coder has not begun.');
+    const { checkouts, workspace, litter } = this.#bench;
+    const candidates = await Promise.all(
+      checkouts.map((each) =>
+        takeOut(workspace.sandbox, this.#parts.staging, each, litter.get(each.target.folder) ?? ''),
+      ),
+    );
+    this.#refs = candidates.map(({ refs }) => refs);
+    return candidates;
+  }
+
+  #shell({ workspace }: Bench, cwd: string, prelude: string[]): Shell {
+    const { clock, redactor } = this.#parts;
+    // Commands share one checkout, and models write them in the order that they should run.
+    const oneAtATime = pLimit(1);
+    return {
+      description: "Run a command. It starts in the primary repository's checkout.",
+      run: (command) =>
+        oneAtATime(async () => {
+          const timeoutMs = Math.max(1, Math.min(COMMAND_MS, this.#coderDeadline - clock.now()));
+          const options = { cwd, timeoutMs, keepBytes: OUTPUT_BYTES };
+          const result = await workspace.sandbox.run([...prelude, command].join('\n'), options);
+          const cut = result.droppedBytes
+            ? `[cut: the first ${result.droppedBytes} bytes. Use head, sed or grep]\n`
+            : '';
+          const output = redactor.redactKnown(sanitise(result.output)).trimEnd();
+          return `${cut}${output}\n[${endingOf(result)}]`.trimStart();
+        }),
+    };
+  }
 }

@@ -1,66 +1,102 @@
+import type { Proposal } from '../../ports/change.ts';
 import type { Chat } from '../../ports/chat.ts';
+import type { Log } from '../../ports/log.ts';
+import type { Decision, KeptWork, Run, RunStore } from '../../ports/run.ts';
+import type { Sandboxes } from '../../ports/sandbox.ts';
+import type { Staging } from '../../ports/staging.ts';
 import { NO_USAGE } from '../agent/usage.ts';
-import { plainText } from '../conversation/message.ts';
+import { line, person, plainText } from '../conversation/message.ts';
 import type { Outbox } from '../conversation/outbox.ts';
 import type { Steps } from '../runs/runner.ts';
 import { showIn } from '../runs/slots.ts';
-import { type CheckingParts, checkCandidates } from './checking.ts';
-import { type CodingParts, runCoder } from './coding.ts';
-import { decisionLine, orderCard } from './order-card.ts';
-import { type PublishingParts, publish } from './publishing.ts';
-import { isPublished, renderReceipt } from './receipt.ts';
+import { hasKeptWork, released } from './gates/verdict.ts';
+import { APPROVAL_MS } from './order/approval.ts';
+import { decisionLine, orderCard } from './order/order-card.ts';
+import { needsCoder } from './order/work-order.ts';
+import type { PublishingParts } from './publishing/once.ts';
+import { publish } from './publishing/publish.ts';
+import { isPublished, offerFor, renderReceipt } from './receipt/receipt.ts';
 
-export interface DelegationParts extends CodingParts, CheckingParts, PublishingParts {
+export interface DelegationParts extends PublishingParts {
   outbox: Outbox;
   chat: Pick<Chat, 'credit'>;
+  runs: RunStore;
+  staging: Staging;
+  sandboxes: Pick<Sandboxes, 'reap'>;
+  log: Log;
 }
 
-const INTERRUPTED = 'Beavers was restarted while the coder was working, and a coder runs only once. Please ask again.';
+/** From the time of the order. Git may prune what a stage borrows from its mirror after two weeks. */
+export const KEPT_MS = 7 * APPROVAL_MS;
+const KEPT = '-kept';
+const NO_WORK = { report: '', usage: NO_USAGE };
 
-type DelegationSteps = Pick<Steps, 'decided' | 'approved' | 'coding' | 'checking' | 'publishing' | 'receipted'>;
+/** Kept work, and what is kept of that in turn, share the stages of the run that made the commits. */
+const stagesOf = ({ id }: Run) => id.replaceAll(KEPT, '');
+const involvesCoder = ({ targets }: Proposal) => targets.some(needsCoder);
 
-/** From a person's decision to the receipt. */
+function releaseLine({ verdict, by }: Decision) {
+  if (verdict === 'expired') return line('What was not published was kept for a week, and is now discarded.');
+  if (verdict === 'rejected') return line('What was not published was discarded by ', person(by), '.');
+  return line('Taken further by ', person(by), '. A newer receipt follows.');
+}
+
+type DelegationSteps = Pick<Steps, 'decided' | 'publishing' | 'receipted' | 'released'>;
+
+/** The steps between a person's decision and the receipt that need no sandbox. */
 export const delegationSteps = (parts: DelegationParts): DelegationSteps => ({
   async decided(run) {
-    const { change, decision } = run.state;
+    const { decision } = run.state;
+    const change = { ...run.state.change, decision };
     await showIn(parts.outbox, run, 'order', orderCard(run.id, change.proposal, decisionLine(decision)));
     if (decision.verdict !== 'approved') return { is: 'curating' };
-    return { is: 'approved', change: { ...change, decision } };
-  },
-
-  approved: async ({ state }) => ({ is: 'coding', change: state.change }),
-
-  async coding({ id, state: { change } }, { resumed, ...watch }) {
-    const coded = resumed
-      ? { work: { report: '', usage: NO_USAGE }, failure: INTERRUPTED }
-      : await runCoder(parts, id, change.proposal, watch);
-    if (watch.signal.aborted) await parts.staging.discard(id);
-    if ('candidates' in coded) return { is: 'checking', change, ...coded };
-    return { is: 'receipted', change, work: coded.work, receipt: { results: [], failure: coded.failure } };
-  },
-
-  async checking({ id, state: { change, work, candidates } }, watch) {
-    const receipt = await checkCandidates(parts, candidates, change.proposal.branch, watch);
-    if (watch.signal.aborted) await parts.staging.discard(id);
-    return { is: 'publishing', change, work, receipt };
+    if (involvesCoder(change.proposal)) return { is: 'approved', change };
+    const results = change.proposal.targets.map((target) => ({ target, outcome: { is: 'ready' } as const }));
+    return { is: 'publishing', change, work: NO_WORK, receipt: { results } };
   },
 
   async publishing({ trigger, state }, { emit }) {
     const { name, url } = await parts.chat.credit(trigger);
     const credits = { requester: await parts.redactor.redact(name), url };
-    return {
-      ...state,
-      is: 'receipted',
-      receipt: await publish(parts, state.change.proposal, state.receipt, credits, emit),
-    };
+    const receipt = await publish(parts, state.change.proposal, state.receipt, credits, emit);
+    return { ...state, is: 'receipted', receipt };
   },
 
   async receipted(run, { emit }) {
     const { change, receipt } = run.state;
-    const message = renderReceipt(receipt, change.proposal.branch);
-    await showIn(parts.outbox, run, 'receipt', message);
-    emit({ type: 'receipt', text: plainText(message), published: isPublished(receipt) });
-    await parts.staging.discard(run.id);
+    const { branch, digest, expiresAt } = change.proposal;
+    const message = renderReceipt(receipt, branch);
+    const kept = { change, receipt, shownBy: run.id, expiresAt: expiresAt - APPROVAL_MS + KEPT_MS };
+    const keeper = hasKeptWork(receipt) ? await keep(parts.runs, run, kept) : undefined;
+    const buttons = keeper && offerFor(receipt, `${keeper.id} ${digest}`);
+    // After a crash here, a button may already have been pressed, and must not come back.
+    if (!keeper || keeper.state.is === 'kept') await showIn(parts.outbox, run, 'receipt', { ...message, buttons });
+    emit({ type: 'receipt', text: plainText(message), published: isPublished(receipt), offer: buttons?.[0] });
+    if (!keeper) await parts.staging.discard(stagesOf(run));
+    if (!involvesCoder(change.proposal)) return { is: 'curating' };
+    parts.sandboxes.reap().catch((error) => parts.log.warn('Old sandboxes were not cleared away', error));
     return { ...run.state, is: 'reviewing' };
   },
+
+  async released(run) {
+    const { kept, decision } = run.state;
+    const { title, blocks } = renderReceipt(kept.receipt, kept.change.proposal.branch);
+    await showIn(parts.outbox, { ...run, id: kept.shownBy }, 'receipt', {
+      title,
+      blocks: [...blocks, releaseLine(decision)],
+    });
+    if (decision.verdict !== 'approved') {
+      await parts.staging.discard(stagesOf(run));
+      return { is: 'done' };
+    }
+    const receipt = released(kept.receipt, decision.by);
+    return { is: 'publishing', change: { ...kept.change, decision }, work: NO_WORK, receipt };
+  },
 });
+
+/** Safe to repeat. Returns the keeping run as it is now. */
+async function keep(runs: RunStore, { id, trigger, createdAt }: Run, kept: KeptWork): Promise<Run | undefined> {
+  const keeper = { id: id + KEPT, trigger: { ...trigger, key: trigger.key + KEPT }, createdAt };
+  await runs.create({ ...keeper, state: { is: 'kept', kept }, version: 0, admitted: false });
+  return runs.get(keeper.id);
+}

@@ -1,3 +1,4 @@
+import type { Proposal } from '../../ports/change.ts';
 import type { ChatContext } from '../../ports/chat-context.ts';
 import type { Clock } from '../../ports/clock.ts';
 import type { Log } from '../../ports/log.ts';
@@ -7,11 +8,13 @@ import { addUsage, footer } from '../agent/usage.ts';
 import type { FrontAgent } from '../conversation/front-agent.ts';
 import { line, plainText } from '../conversation/message.ts';
 import type { Outbox } from '../conversation/outbox.ts';
-import { orderCard } from '../delegation/order-card.ts';
-import { renderReceipt } from '../delegation/receipt.ts';
+import type { Approvals } from '../delegation/order/approval.ts';
+import { orderCard } from '../delegation/order/order-card.ts';
+import { renderReceipt } from '../delegation/receipt/receipt.ts';
 import { clip } from '../reading/bounded.ts';
 import { messageOf } from '../text.ts';
 import type { ProgressBoard } from './progress.ts';
+import { situationOf, voidOrder } from './revising.ts';
 import type { Runner, StepContext, Steps } from './runner.ts';
 import { showIn } from './slots.ts';
 import type { State } from './states.ts';
@@ -26,6 +29,10 @@ export interface AnswerParts {
   runner: Runner;
   clock: Clock;
   log: Log;
+  approvers: readonly string[];
+  approvals: Approvals;
+  /** Starts the order's sandbox while it waits. */
+  standBy(runId: string, proposal: Proposal): void;
   refusal(run: Run): Promise<string | undefined>;
   curate(trigger: Trigger, emit: Emit): Promise<void>;
 }
@@ -41,18 +48,10 @@ function failure(slot: State<'answered'>['slot'], message: string, emit: Emit): 
 type AnswerSteps = Pick<Steps, 'accepted' | 'answering' | 'proposed' | 'reviewing' | 'answered' | 'curating'>;
 
 /** A reply is stored before it is shown, so a crash repeats the showing and never writes a second answer. */
-export function answerSteps({
-  front,
-  context,
-  outbox,
-  board,
-  runs,
-  runner,
-  clock,
-  log,
-  refusal,
-  curate,
-}: AnswerParts): AnswerSteps {
+export function answerSteps(parts: AnswerParts): AnswerSteps {
+  const { front, context, outbox, board, runs, runner, clock, log } = parts;
+  const { refusal, curate, approvers, approvals, standBy } = parts;
+
   function supervise(run: Run, { emit, signal }: StepContext) {
     const { take, taken } = steeringOf(runs, run);
     return {
@@ -68,18 +67,16 @@ export function answerSteps({
     const refused = await refusal(run);
     if (refused) return failure('reply', refused, step.emit);
     const { taken, ...supervision } = supervise(run, step);
-    const { blocks, usage, problem, change } = await front.answer(
-      run,
-      await context.conversation(run.trigger),
-      supervision,
-    );
+    const { situation, revises } = await situationOf(runs, run, approvers);
+    const conversation = await context.conversation(run.trigger);
+    const { blocks, usage, problem, change } = await front.answer(run, conversation, situation, supervision);
     if (problem) step.emit({ type: 'failure', message: problem });
     const shown = {
       reply: { blocks, footer: footer(usage, clock.now() - run.createdAt) },
       steeredBy: problem ? [] : taken,
     };
     return change
-      ? { is: 'proposed', change, ...shown }
+      ? { is: 'proposed', change, revises, ...shown }
       : { is: 'answered', slot: 'reply', failed: problem !== undefined, ...shown };
   }
 
@@ -88,7 +85,7 @@ export function answerSteps({
     const outcome = {
       receipt: plainText(renderReceipt(receipt, change.proposal.branch)),
       report: clip(work.report, 3000),
-      commits: receipt.results.flatMap((result) => ('commit' in result.outcome ? [result.outcome.commit.id] : [])),
+      commits: receipt.results.flatMap((result) => result.commit?.id ?? []),
     };
     const { taken, ...supervision } = supervise(run, step);
     const { blocks, usage, problem } = await front.review(run, change, outcome, supervision);
@@ -114,9 +111,19 @@ export function answerSteps({
     },
 
     async proposed(run, { signal }) {
-      const { change, reply, steeredBy } = run.state;
+      const { change, reply, steeredBy, revises } = run.state;
+      await voidOrder(runs, runner, revises);
+      signal.throwIfAborted();
+      standBy(run.id, change.proposal);
       await settleSteering(runs, runner, steeredBy);
       await showIn(outbox, run, 'reply', reply);
+      if (await approvals.isWaived(run.trigger, change.proposal)) {
+        return {
+          is: 'decided',
+          change,
+          decision: { verdict: 'approved', by: run.trigger.actor, at: clock.now(), waived: true },
+        };
+      }
       // Stopped meanwhile, it must not get its buttons back.
       signal.throwIfAborted();
       await showIn(outbox, run, 'order', orderCard(run.id, change.proposal));
@@ -136,6 +143,8 @@ export function answerSteps({
     },
 
     async curating(run, { emit, attempt }) {
+      // Kept work repeats the trigger of a run that has had its turn.
+      if (!run.admitted) return { is: 'done' };
       await curate(run.trigger, emit).catch((error) => {
         if (attempt < CURATOR_ATTEMPTS) throw error;
         log.warn('The curator gave up, so nothing from this request is remembered', error);

@@ -3,9 +3,11 @@ import type { Clock } from '../../ports/clock.ts';
 import type { Log } from '../../ports/log.ts';
 import type { Run, RunStore } from '../../ports/run.ts';
 import type { Press, Trigger } from '../../ports/trigger.ts';
+import type { Approvals } from '../delegation/order/approval.ts';
 import type { RunEvents } from './events.ts';
+import { isBeingRevised } from './revising.ts';
 import type { Runner } from './runner.ts';
-import { decide } from './states.ts';
+import { decide, NOT_WAITING, pendingIn } from './states.ts';
 import { repliesTo } from './steering.ts';
 import { stopped } from './stopping.ts';
 
@@ -17,10 +19,13 @@ export interface ControlParts {
   clock: Clock;
   log: Log;
   approvers: readonly string[];
+  approvals: Approvals;
 }
 
 export const TOO_LATE =
   'It is too late to stop this one. If a change is being published, its receipt will say what exists.';
+
+const BEING_REVISED = 'I am still reading a reply that may revise this order. Press again once I have answered it.';
 
 /** What people can do to a run that exists: approve it, reject it or stop it. */
 export class Controls {
@@ -69,22 +74,19 @@ export class Controls {
     return (await this.stop(run, actor)) ? undefined : TOO_LATE;
   }
 
-  async #decide(run: Run, { action, value, actor }: Press): Promise<string | undefined> {
-    const { runs, runner, events, approvers, clock } = this.#parts;
-    const digest = value.split(' ')[1] ?? '';
-    const verdict = {
-      approve: action === 'approve',
-      digest,
-      by: actor,
-      at: clock.now(),
-      mayApprove: approvers.includes(actor),
-    };
-    for (let current = run; ; current = (await runs.get(run.id)) ?? current) {
-      const decided = decide(current.state, verdict);
-      if (typeof decided === 'string') return decided;
-      if (!(await runner.redirect(current, decided))) continue;
-      events.emitter(run)({ type: 'decision', digest, verdict: decided.decision.verdict, by: actor });
-      return undefined;
-    }
+  async #decide(run: Run, press: Press): Promise<string | undefined> {
+    const { runs, runner, events, approvals, approvers, clock } = this.#parts;
+    const { action, value, actor: by } = press;
+    const pending = pendingIn(run.state);
+    if (!pending) return NOT_WAITING;
+    const [approve, digest = ''] = [action === 'approve', value.split(' ')[1]];
+    const obstacle =
+      (await approvals.obstacle(by, run.trigger, pending.proposal)) ??
+      (approve && (await isBeingRevised(runs, run, approvers)) ? BEING_REVISED : undefined);
+    const decided = decide(run.state, { approve, digest, by, obstacle, at: clock.now() });
+    if (typeof decided === 'string') return decided;
+    if (!(await runner.redirect(run, decided))) return this.#decide((await runs.get(run.id)) ?? run, press);
+    events.emitter(run)({ type: 'decision', digest, verdict: decided.decision.verdict, by });
+    return undefined;
   }
 }

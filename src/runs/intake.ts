@@ -9,6 +9,7 @@ import type { Redactor } from '../secrets/redactor.ts';
 import { type AdmissionParts, admit, REQUEST_CHARACTERS, saysStop } from './admission.ts';
 import type { RunEvents } from './events.ts';
 import type { Marks } from './marks.ts';
+import { mayRevise } from './revising.ts';
 import type { Runner } from './runner.ts';
 import { canBeSteeredBy } from './steering.ts';
 
@@ -43,7 +44,8 @@ export class Intake implements Inbox {
     const isMeant = async () => {
       if (saysStop(trigger)) return (await controls.stoppableBy(trigger)).length > 0;
       if (!(await runs.hasAsked(trigger))) return false;
-      if ((await runs.unfinishedBeside(trigger)).some((run) => canBeSteeredBy(run, trigger))) return true;
+      const isAwaited = (run: Run) => canBeSteeredBy(run, trigger) || mayRevise(run, trigger, []);
+      if ((await runs.unfinishedBeside(trigger)).some(isAwaited)) return true;
       if (await isFollowUp()) return true;
       this.#passedOver.set(trigger.key, 'not for us');
       return false;

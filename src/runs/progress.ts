@@ -24,7 +24,8 @@ const PLACEHOLDERS: Partial<Record<StateName, { slot: Slot; first: string }>> = 
   approved: CHANGE,
   coding: CHANGE,
   checking: CHANGE,
-  publishing: CHANGE,
+  repairing: CHANGE,
+  publishing: { slot: 'receipt', first: 'Publishing' },
   reviewing: { slot: 'review', first: 'Reviewing the result' },
 };
 

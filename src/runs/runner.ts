@@ -19,7 +19,7 @@ export type Step<Name extends StateName> = (
   context: StepContext,
 ) => Promise<State<(typeof STATES)[Name]['next'][number]>>;
 
-export type Steps = { [Name in Exclude<StateName, 'waiting' | 'done'>]: Step<Name> };
+export type Steps = { [Name in Exclude<StateName, 'waiting' | 'kept' | 'done'>]: Step<Name> };
 
 export interface RunnerParts {
   runs: RunStore;

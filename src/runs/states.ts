@@ -14,12 +14,16 @@ export const STATES = {
   // A press can arrive before the card's posting is recorded.
   proposed: { queue: 'answers', next: ['waiting', 'decided', 'closing'] },
   waiting: { queue: undefined, next: ['decided', 'closing'] },
-  decided: { queue: 'notices', next: ['approved', 'curating', 'closing'] },
+  // An order of issues alone has no commits to check.
+  decided: { queue: 'notices', next: ['approved', 'publishing', 'curating', 'closing'] },
   approved: { queue: 'changes', next: ['coding', 'closing'] },
   coding: { queue: 'changes', next: ['checking', 'receipted', 'closing'] },
-  checking: { queue: 'changes', next: ['publishing', 'closing'] },
-  publishing: { queue: 'changes', next: ['receipted'] },
-  receipted: { queue: 'notices', next: ['reviewing'] },
+  checking: { queue: 'changes', next: ['repairing', 'publishing', 'closing'] },
+  repairing: { queue: 'changes', next: ['checking', 'publishing', 'closing'] },
+  publishing: { queue: 'notices', next: ['receipted'] },
+  receipted: { queue: 'notices', next: ['reviewing', 'curating'] },
+  kept: { queue: undefined, next: ['released'] },
+  released: { queue: 'notices', next: ['publishing', 'done'] },
   reviewing: { queue: 'answers', next: ['answered', 'closing'] },
   answered: { queue: 'answers', next: ['curating', 'done'] },
   curating: { queue: 'curation', next: ['done'] },
@@ -38,17 +42,38 @@ export interface Verdict {
   approve: boolean;
   digest: string;
   by: string;
-  mayApprove: boolean;
   at: number;
+  /** Why this person may not decide, if they may not. */
+  obstacle: string | undefined;
 }
 
-/** The only way to the `decided` state, and so to a coder. Returns that state, or what to tell the person who pressed. */
-export function decide(state: RunState, { approve, digest, by, mayApprove, at }: Verdict): State<'decided'> | string {
-  if (!mayApprove) return 'Only the owner and the approvers listed in beavers.toml can approve or reject a work order.';
-  if (state.is !== 'proposed' && state.is !== 'waiting') return 'This work order has already been decided.';
+export const NOT_WAITING = 'This has already been decided, or a revised order has replaced it.';
+
+/** What a person can decide on in this state, and until when. */
+export function pendingIn(state: RunState) {
+  if (state.is === 'kept') {
+    const { kept } = state;
+    const next = (decision: Decision): State<'released'> => ({ is: 'released', kept, decision });
+    return { proposal: kept.change.proposal, expiresAt: kept.expiresAt, next };
+  }
+  if (state.is !== 'proposed' && state.is !== 'waiting') return undefined;
   const { change } = state;
-  if (change.proposal.digest !== digest) return 'This card does not match the work order that is waiting.';
-  const approval = at > change.proposal.expiresAt ? 'expired' : 'approved';
-  const decision: Decision = { verdict: approve ? approval : 'rejected', by, at };
-  return { is: 'decided', change, decision };
+  const next = (decision: Decision): State<'decided'> => ({ is: 'decided', change, decision });
+  return { proposal: change.proposal, expiresAt: change.proposal.expiresAt, next };
+}
+
+/** What a press leads to: the next state, or what to tell the person who pressed. */
+export function decide(state: RunState, verdict: Verdict): State<'decided' | 'released'> | string {
+  const { approve, digest, by, at, obstacle } = verdict;
+  const pending = pendingIn(state);
+  if (!pending) return NOT_WAITING;
+  if (obstacle) return obstacle;
+  if (pending.proposal.digest !== digest) return 'This card does not match the work order that is waiting.';
+  const approval = at > pending.expiresAt ? 'expired' : 'approved';
+  return pending.next({ verdict: approve ? approval : 'rejected', by, at });
+}
+
+export function expired(state: RunState, at: number): State<'decided' | 'released'> | undefined {
+  const pending = pendingIn(state);
+  return pending && at > pending.expiresAt ? pending.next({ verdict: 'expired', by: '', at }) : undefined;
 }

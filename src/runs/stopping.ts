@@ -1,7 +1,7 @@
 import type { Message } from '../../ports/message.ts';
 import type { Run } from '../../ports/run.ts';
 import { line, person } from '../conversation/message.ts';
-import { orderCard } from '../delegation/order-card.ts';
+import { orderCard } from '../delegation/order/order-card.ts';
 import type { State } from './states.ts';
 
 /** What stopping this run leaves in each of its messages, or undefined if it is too late. With no `by`, its request was deleted. */
@@ -26,6 +26,7 @@ export function stopped({ id, state }: Run, by?: string): State<'closing'> | und
     case 'approved':
     case 'coding':
     case 'checking':
+    case 'repairing':
       return { is: 'closing', messages: { receipt: unpublished } };
     case 'reviewing':
       return { is: 'closing', messages: { review: notice(' The receipt stands.') } };

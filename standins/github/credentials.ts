@@ -22,7 +22,7 @@ export interface PersonalTokenOptions {
   repositories?: string[];
 }
 
-const SCOPES = ['contents', 'pull_requests', 'issues', 'checks', 'statuses', 'actions', 'deployments'];
+const SCOPES = ['contents', 'pull_requests', 'issues', 'checks', 'statuses', 'actions', 'deployments', 'workflows'];
 
 export const permissionsAt = (level: Level): Permissions => ({
   metadata: 'read',

@@ -1,7 +1,9 @@
 import type { Context } from 'hono';
-import { authorized, type Env, type Routes } from './access.ts';
+import { z } from 'zod';
+import { authorized, type Env, type Routes, signedIn } from './access.ts';
+import type { Level } from './credentials.ts';
 import type { Comment, Issue, PullRequest } from './records.ts';
-import { found, originOf, paged } from './replies.ts';
+import { found, invalid, notFound, originOf, paged, refusal } from './replies.ts';
 import type { Repository } from './repository.ts';
 
 export const isPullRequest = (issue: Issue): issue is PullRequest => 'branch' in issue;
@@ -35,13 +37,45 @@ export const commentJson = (comment: Comment, urlBeforeId: string) => ({
 });
 
 /** Pull requests are issues too, under a permission of their own. */
-function routedIssue(c: Context<Env>) {
+function routedIssue(c: Context<Env>, level: Level = 'read') {
   const { issues, pullRequests } = authorized(c, 'metadata');
   const issue = found([...issues, ...pullRequests].find(({ number }) => number === Number(c.req.param('number'))));
-  return { issue, repository: authorized(c, isPullRequest(issue) ? 'pull_requests' : 'issues') };
+  return { issue, repository: authorized(c, isPullRequest(issue) ? 'pull_requests' : 'issues', level) };
+}
+
+const newIssue = z.object({ title: z.string().min(1).max(256), body: z.string().default('') });
+
+export function checkedBody(body: string): string {
+  if ([...body].length > 65_536) throw invalid({ message: 'body is too long (maximum is 65536 characters)' });
+  return body;
 }
 
 export function issueRoutes(routes: Routes): void {
+  routes.post('/repos/:owner/:repo/issues', async (c) => {
+    const repository = authorized(c, 'issues', 'write');
+    if (!repository.hasIssues) throw refusal(410, 'Issues are disabled for this repo');
+    const { data } = newIssue.safeParse(await c.req.json().catch(() => ({})));
+    if (!data) throw invalid({ field: 'title', code: 'missing_field' });
+    const issue = repository.addIssue({ ...data, body: checkedBody(data.body), author: signedIn(c).login });
+    return c.json(issueJson(c, repository, issue), 201);
+  });
+
+  routes.get('/repos/:owner/:repo/issues', (c) => {
+    const repository = authorized(c, 'issues');
+    const { state = 'open', since = '' } = c.req.query();
+    const issues = [...repository.issues, ...repository.pullRequests]
+      .filter((issue) => (state === 'all' || issue.state === state) && issue.createdAt >= since)
+      .sort((a, b) => b.number - a.number);
+    return c.json(paged(c, issues).map((issue) => issueJson(c, repository, issue)));
+  });
+
+  routes.patch('/repos/:owner/:repo/:kind{issues|pulls}/:number', async (c) => {
+    const { repository, issue } = routedIssue(c, 'write');
+    if (c.req.param('kind') === 'pulls' && !isPullRequest(issue)) throw notFound();
+    issue.body = checkedBody((await c.req.json<{ body?: string }>()).body ?? issue.body);
+    return c.json(issueJson(c, repository, issue));
+  });
+
   routes.get('/repos/:owner/:repo/issues/:number', (c) => {
     const { repository, issue } = routedIssue(c);
     return c.json(issueJson(c, repository, issue));

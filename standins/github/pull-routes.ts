@@ -2,7 +2,7 @@ import type { Context } from 'hono';
 import { z } from 'zod';
 import { authorized, type Env, type Routes, signedIn } from './access.ts';
 import { branchTip, changedFiles, isAhead } from './git.ts';
-import { commentJson, issueJson, issueUrl } from './issue-routes.ts';
+import { checkedBody, commentJson, issueJson, issueUrl } from './issue-routes.ts';
 import type { PullRequest } from './records.ts';
 import { found, invalid, paged } from './replies.ts';
 import type { Repository } from './repository.ts';
@@ -49,7 +49,7 @@ async function create(repository: Repository, author: string, request: unknown):
   if (!(await isAhead(repository.gitDir, from, to))) {
     throw invalid({ message: `No commits between ${base} and ${branch}` });
   }
-  if ([...body].length > 65_536) throw invalid({ message: 'body is too long (maximum is 65536 characters)' });
+  checkedBody(body);
   if (draft && !repository.drafts) {
     throw invalid({ message: 'Draft pull requests are not supported in this repository.' });
   }

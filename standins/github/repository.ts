@@ -30,6 +30,7 @@ export class Repository {
   private: boolean;
   defaultBranch: string;
   drafts: boolean;
+  hasIssues = true;
   appInstalled: boolean;
   readonly issues: Issue[] = [];
   readonly pullRequests: PullRequest[] = [];

@@ -1,7 +1,7 @@
-import type { Candidate } from '../../ports/change.ts';
-import type { StagedCommit, Staging } from '../../ports/staging.ts';
-import type { Redactor } from '../secrets/redactor.ts';
-import { shortCommit } from '../text.ts';
+import type { Candidate } from '../../../ports/change.ts';
+import type { StagedCommit, Staging } from '../../../ports/staging.ts';
+import type { Redactor } from '../../secrets/redactor.ts';
+import { shortCommit } from '../../text.ts';
 
 const MAX_COMMITS = 100;
 const MEGABYTE = 1024 * 1024;

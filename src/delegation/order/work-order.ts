@@ -1,12 +1,12 @@
 import { z } from 'zod';
-import type { WorkOrder } from '../../ports/change.ts';
-import { oneLine, sanitise } from '../secrets/sanitise.ts';
+import type { Proposal, Target, WorkOrder } from '../../../ports/change.ts';
+import { oneLine, sanitise } from '../../secrets/sanitise.ts';
 
 // Sanitised here, so that the approver and the coder read the same characters.
 const sentence = (limit: number) => z.string().overwrite(oneLine).min(1).max(limit);
 
 const workOrder: z.ZodType<WorkOrder> = z.strictObject({
-  summary: sentence(200).describe('The pull request title'),
+  summary: sentence(200).describe('The title of what is published'),
   repos: z
     .array(
       z.strictObject({
@@ -18,7 +18,8 @@ const workOrder: z.ZodType<WorkOrder> = z.strictObject({
           .overwrite((task) => sanitise(task).trim())
           .min(1)
           .max(6000)
-          .describe('All that the coder needs: files, behaviour, tests'),
+          .describe('All that the coder needs: files, behaviour, tests. For an issue, its exact Markdown'),
+        title: sentence(200).optional().describe('If not the summary'),
         base: z.string().optional().describe('Base branch, if not the default'),
         touches: z
           .array(z.enum(['ci', 'submodules']))
@@ -37,6 +38,10 @@ const workOrder: z.ZodType<WorkOrder> = z.strictObject({
 export const DELEGATE = {
   name: 'delegate',
   description:
-    'Propose a change that the requester explicitly asked for. Once approved, a coder makes it. One per request.',
+    'Propose a change or an issue that the requester explicitly asked for. It runs once approved. One per request.',
   input: workOrder,
 };
+
+export const needsCoder = ({ item }: Target): boolean => item.output === 'pull_request';
+
+export const titleOf = ({ order }: Proposal, { item }: Target): string => item.title ?? order.summary;

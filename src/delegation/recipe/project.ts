@@ -1,0 +1,27 @@
+import type { Check, Recipe } from '../../../ports/recipe.ts';
+
+/** A base commit, as a detector sees it. */
+export interface Project {
+  files: Set<string>;
+  /** Empty when there is no such file. */
+  text(path: string): Promise<string>;
+}
+
+export type Detected = Partial<Recipe> & Pick<Recipe, 'checks'>;
+export type Detector = (project: Project) => Promise<Detected | undefined>;
+
+const LABELS = { format: 'Format', lint: 'Lint', types: 'Types', tests: 'Tests' };
+
+export const checkOf = (kind: Check['kind'], command: string, folder = '.'): Check => ({
+  name: folder === '.' ? LABELS[kind] : `${LABELS[kind]} in ${folder}`,
+  kind,
+  command,
+  folder,
+});
+
+/** The usual names of each kind's script or target, in the order that they run. */
+export const SCRIPT_NAMES: [Check['kind'], string[]][] = [
+  ['lint', ['lint']],
+  ['types', ['typecheck', 'type-check', 'check-types', 'check:types', 'test:types']],
+  ['tests', ['test']],
+];

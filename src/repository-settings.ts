@@ -1,0 +1,61 @@
+import { z } from 'zod';
+
+const words = z.string().trim().min(1);
+export const minutes = z
+  .number()
+  .positive()
+  .max(24 * 60);
+
+const innerFolder = words.refine(
+  (folder) => !/^\/|(^|\/)\.\.(\/|$)/.test(folder),
+  'must be a folder of the repository',
+);
+
+const check = z.strictObject({
+  name: words.max(60),
+  run: words,
+  folder: innerFolder.default('.'),
+  paths: z.array(words).min(1).optional(),
+  minutes: minutes.optional(),
+});
+
+const knownService = z
+  .string()
+  .overwrite((name) => name.trim().toLowerCase().replace('postgresql', 'postgres'))
+  .pipe(z.enum(['postgres', 'redis']));
+const ownService = z.strictObject({ name: words.regex(/^[\w-]+$/), run: words, ready: words });
+const service = z.union(
+  [knownService, ownService],
+  'must be "postgres", "redis" or { name = "…", run = "…", ready = "…" }',
+);
+
+const toolchain = words.regex(
+  /^(node@\d+(\.\d+){0,2}|go@\d+\.\d+(\.\d+)?|\/.+)$/,
+  'must be like node@22 or go@1.23, or the full path of a folder that has a bin',
+);
+
+const variable = z.string().regex(/^[A-Za-z_]\w*$/, 'must be a name of letters, digits and underscores');
+
+/** One `[repos."owner/name"]` section of `beavers.toml`. */
+export const repositorySettings = z
+  .strictObject({
+    approval: z.boolean().default(true),
+    setup: z.string().optional(),
+    test: z.string().optional(),
+    checks: z.array(check).max(100).optional(),
+    toolchains: z.array(toolchain).default([]),
+    env: z.record(variable, z.union([z.string(), z.number(), z.boolean()]).transform(String)).default({}),
+    services: z.array(service).default([]),
+  })
+  .refine(
+    ({ test, checks }) => test === undefined || !checks,
+    'has both test and checks. Make the test one of the checks',
+  );
+
+export type RepositorySettings = z.infer<typeof repositorySettings>;
+
+export function settingsFinder(repos: Record<string, RepositorySettings>): (repo: string) => RepositorySettings {
+  const byName = new Map(Object.entries(repos).map(([name, settings]) => [name.trim().toLowerCase(), settings]));
+  const defaults = repositorySettings.parse({});
+  return (repo) => byName.get(repo.toLowerCase()) ?? defaults;
+}

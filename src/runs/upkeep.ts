@@ -1,0 +1,38 @@
+import type { Clock } from '../../ports/clock.ts';
+import type { Log } from '../../ports/log.ts';
+import type { RunStore } from '../../ports/run.ts';
+import type { Sandboxes } from '../../ports/sandbox.ts';
+import type { Staging } from '../../ports/staging.ts';
+import type { Trigger } from '../../ports/trigger.ts';
+import { KEPT_MS } from '../delegation/steps.ts';
+import type { Runner } from './runner.ts';
+import { expired } from './states.ts';
+
+interface UpkeepParts {
+  runs: RunStore;
+  runner: Runner;
+  sandboxes: Pick<Sandboxes, 'reap'>;
+  staging: Staging;
+  clock: Clock;
+  log: Log;
+}
+
+/** Ends what nobody came back to: orders, kept work, and what a killed process left. It never rejects. */
+export async function clearUp(
+  { runs, runner, sandboxes, staging, clock, log }: UpkeepParts,
+  origin: Trigger['origin'],
+) {
+  const expire = async () => {
+    const unfinished = await runs.unfinished(origin);
+    for (const run of unfinished) {
+      const ending = expired(run.state, clock.now());
+      if (ending) await runner.redirect(run, ending);
+    }
+    // A run that outlasted a long stop still needs its commits.
+    const oldest = unfinished[0]?.createdAt ?? Number.POSITIVE_INFINITY;
+    await staging.discardOlderThan(Math.min(oldest, clock.now() - KEPT_MS));
+  };
+  await Promise.all(
+    [expire(), sandboxes.reap()].map((work) => work.catch((error) => log.warn('Clearing up failed', error))),
+  );
+}
