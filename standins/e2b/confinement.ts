@@ -16,6 +16,13 @@ const NOBODY = '65534';
 const SYSTEM = ['/usr', '/bin', '/sbin', '/lib', '/lib64', '/etc/alternatives', '/etc/ld.so.cache'];
 const VARIABLES = { HOME, USER: 'user', LOGNAME: 'user', PATH: `${TOOLS}/bin:/usr/local/bin:/usr/bin:/bin` };
 
+/** With terminals, bubblewrap moves on to a second user namespace, which may not listen on port 80. */
+const PLAIN_DEVICES = [
+  ['null', 'zero', 'random', 'urandom'].flatMap((name) => ['--dev-bind', `/dev/${name}`, `/dev/${name}`]),
+  ['stdin', 'stdout', 'stderr'].flatMap((name, fd) => ['--symlink', `/proc/self/fd/${fd}`, `/dev/${name}`]),
+  ['--symlink', '/proc/self/fd', '/dev/fd', '--tmpfs', '/dev/shm'],
+].flat();
+
 /** The names of the two sockets in a machine's `run` folder. */
 export const SOCKETS = { daemon: 'envd.sock', firewall: 'firewall.sock' };
 
@@ -42,16 +49,12 @@ export function prepareMachine(folder: string, { without = [] }: Template, siteN
   const machine = (mounts: Mount[]) =>
     [
       ['--unshare-all', '--die-with-parent', '--new-session', '--as-pid-1', '--uid', '1000', '--gid', '1000'],
-      daemon.gateway ? ['--cap-add', 'CAP_NET_BIND_SERVICE'] : [],
+      daemon.gateway ? ['--cap-add', 'CAP_NET_BIND_SERVICE', ...PLAIN_DEVICES] : ['--dev', '/dev'],
       SYSTEM.flatMap((path) => ['--ro-bind-try', path, path]),
       mounts.flat(),
       without.flatMap(disable),
       ['npm', 'npx'].flatMap((name) => ['--symlink', `../npm/bin/${name}-cli.js`, `${TOOLS}/bin/${name}`]),
-      // A new /dev would put the machine in a second user namespace, which has no say over its ports.
-      ['null', 'zero', 'full', 'random', 'urandom'].flatMap((name) => ['--dev-bind', `/dev/${name}`, `/dev/${name}`]),
-      ['stdin', 'stdout', 'stderr'].flatMap((name, fd) => ['--symlink', `/proc/self/fd/${fd}`, `/dev/${name}`]),
-      ['--symlink', '/proc/self/fd', '/dev/fd', '--tmpfs', '/dev/shm', '--proc', '/proc'],
-      ['--dir', '/tmp', '--dir', HOME, '--chdir', HOME, '--hostname', 'e2b', '--clearenv'],
+      ['--proc', '/proc', '--dir', '/tmp', '--dir', HOME, '--chdir', HOME, '--hostname', 'e2b', '--clearenv'],
       Object.entries(VARIABLES).flatMap((variable) => ['--setenv', ...variable]),
       // The shell stays as the first process, to collect orphans.
       ['/bin/sh', '-c', 'node "$@"; exit', 'init', `${TOOLS}/envd/main${extname(import.meta.filename)}`],
