@@ -7,8 +7,25 @@ export interface ForgeReader {
   checks(repo: string, commit: string, signal: AbortSignal): Promise<{ checks: Check[]; gaps: string[] }>;
   /** The log arrives in chunks that ignore line ends. Leaving the loop ends the download. */
   jobLog(repo: string, job: number, signal: AbortSignal): Promise<{ job: Check; log: AsyncIterable<string> }>;
+  /** Undefined when the number is not a pull request's. */
+  pullRequest(repo: string, number: number): Promise<PullRequestFacts | undefined>;
+  /** Undefined when there is no such account. `email` is the one that credits it without revealing an address. */
+  account(repo: string, login: string): Promise<{ login: string; email: string; canWrite: boolean } | undefined>;
   /** Newest first. */
   deployments(query: DeploymentQuery, signal: AbortSignal): Promise<Listing<Deployment>>;
+}
+
+export interface PullRequestFacts {
+  number: number;
+  url: string;
+  author: string;
+  state: 'open' | 'closed' | 'merged';
+  draft: boolean;
+  base: string;
+  branch: string;
+  head: string;
+  /** Its branch is in another repository. */
+  fromFork: boolean;
 }
 
 export interface Listing<Item> {

@@ -1,4 +1,5 @@
 import type { Repository } from './repository.ts';
+import type { Author } from './staging.ts';
 
 /** Everything that writes to a repository or its host. Only `src/delegation/` may import this file. */
 export interface Publisher {
@@ -11,14 +12,26 @@ export interface Push {
   repository: Repository;
   stage: string;
   branch: string;
+  /** The staged commit that was checked. */
   commit: string;
+  /** The commit that the new ones follow, by their first parents. The repository has it, and any merged parent. */
+  start: string;
+  /** The branch must be at `start`. Otherwise it must not exist. */
+  addsToBranch: boolean;
   /** The order declared a change to CI, which GitHub lets through only with a permission of its own. */
   changesCi: boolean;
 }
 
 export interface BranchPublisher {
-  /** Creates the branch from a staged change. It never moves a branch, and pushing the same commit again is harmless. */
-  push(change: Push): Promise<void>;
+  /** Who commits are by. Undefined when the host that publishes them will say. */
+  author(repository: Repository): Promise<Author | undefined>;
+  /**
+   * Creates the branch, or moves it forward from `start`, and in no other way. Returns the published commit, which
+   * has the same tree as the staged one and may have another id. Pushing the same change again is harmless.
+   */
+  push(change: Push): Promise<string>;
+  /** What an earlier `push` of this change published, if it did. Others may have added commits since. */
+  find(change: Push): Promise<string | undefined>;
   /** The commit that the repository itself reports for the branch. */
   readBack(repository: Repository, branch: string): Promise<string | undefined>;
 }
@@ -70,4 +83,12 @@ export interface PullRequestPublisher extends PagePublisher {
   /** The newest pull request from this branch, in any state. */
   find(repo: string, branch: string): Promise<number | undefined>;
   readBack(repo: string, number: number): Promise<PullRequestState>;
+  /** Whether the host shows the commit's signature as verified, and its word for why not. */
+  signature(repo: string, commit: string): Promise<{ verified: boolean; reason: string }>;
+  /** Harmless when it already is so. */
+  setDraft(repo: string, number: number, draft: boolean): Promise<void>;
+  /** False when the host passed over the login. */
+  assign(repo: string, number: number, login: string): Promise<boolean>;
+  /** Posts the comment, unless one holds the marker already. */
+  comment(repo: string, number: number, comment: { body: string; marker: string }): Promise<void>;
 }

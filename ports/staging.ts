@@ -7,6 +7,20 @@ export interface StagedCommit {
   touched: { path: string; submodule: boolean; bytes: number }[];
 }
 
+export interface Author {
+  name: string;
+  email: string;
+}
+
+export interface Restamping {
+  /** The commits after `start` by first parents, up to `head`. Merged parents are kept. */
+  start: string;
+  head: string;
+  /** Both author and committer. Beavers' own, unless given. */
+  author: Author | undefined;
+  coAuthor: Author | undefined;
+}
+
 export interface Pack {
   /** Host files: git's pack, and its index. */
   files: string[];
@@ -30,6 +44,8 @@ export interface Staging {
   textOf(stage: string, commit: string): Promise<{ place: string; added: string; removed: string }[]>;
   changedFiles(stage: string, base: string, head: string): Promise<ChangedFile[]>;
   readText(stage: string, commit: string, path: string): Promise<string | undefined>;
+  /** Makes the same trees and messages into commits of Beavers' own, signed if it has a key. Returns the new head. */
+  restamp(stage: string, restamping: Restamping): Promise<{ id: string; signed: boolean }>;
   discard(group: string): Promise<void>;
   /** For what a killed process left. */
   discardOlderThan(time: number): Promise<void>;

@@ -92,7 +92,7 @@ test('each of several ranges is checked by itself', () => {
 
 test('a range is linked exactly when every line of it was read', () => {
   const range = fc.tuple(fc.integer({ min: 1, max: 30 }), fc.nat(8)).map(([start, length]) => [start, start + length]);
-  fc.assert(
+  return fc.assert(
     fc.property(fc.array(range, { maxLength: 8 }), range, (read, [start, end]) => {
       const seen = new Evidence();
       for (const lines of read) seen.sawLines({ repository: hosted('acme/api'), commit: ONE }, 'a.ts', ...lines);

@@ -14,7 +14,7 @@ const unescaped = (text) =>
   text.replaceAll('\u200b', '').replaceAll('&lt;', '<').replaceAll('&gt;', '>').replaceAll('&amp;', '&');
 
 test('any Markdown becomes messages that Slack accepts, with no link, no mention and no open fence', () => {
-  fc.assert(
+  return fc.assert(
     fc.property(awkwardText(40), (markdown) => {
       for (const { text, blocks } of render('key', {
         title: 'Title',
@@ -33,7 +33,7 @@ test('any Markdown becomes messages that Slack accepts, with no link, no mention
 });
 
 test('code comes through a split with every character, in order', () => {
-  fc.assert(
+  return fc.assert(
     fc.property(awkwardText(40), (code) => {
       const shown = render('key', { blocks: [{ kind: 'code', text: code }] }).flatMap(({ text }) => [
         ...text.matchAll(/```\n([\s\S]*?)\n```/g),

@@ -24,7 +24,7 @@ test('a press approves only a waiting order, by an approver, for that exact orde
     digest: fc.constantFrom('right', 'wrong'),
     at: fc.constantFrom(100, 101),
   });
-  fc.assert(
+  return fc.assert(
     fc.property(fc.constantFrom(...Object.keys(STATES)), press, (is, verdict) => {
       const result = decide({ is, change: { proposal: { digest: 'right', expiresAt: 100 } } }, verdict);
       const valid = ['proposed', 'waiting'].includes(is) && verdict.mayApprove && verdict.digest === 'right';
@@ -75,7 +75,7 @@ test('core memory is a prefix of whole lines that fits its budget', () => {
       text: fc.array(fc.string({ unit: 'grapheme' })).map((lines) => lines.join('\n')),
     }),
   );
-  fc.assert(
+  return fc.assert(
     fc.property(files, fc.nat(400), (given, budget) => {
       const { text, whole } = renderCore(given, budget);
       const everything = renderCore(given, Number.POSITIVE_INFINITY).text;

@@ -48,7 +48,7 @@ test.each([
 test('our own credentials are hidden wherever they stand, whatever their shape', () => {
   const ours = new Redactor();
   ours.learn('plain words only');
-  fc.assert(
+  return fc.assert(
     fc.property(fc.array(awkwardText(5), { minLength: 2, maxLength: 4 }), (parts) => {
       expect(ours.redactKnown(parts.join('plain words only'))).toBe(parts.join('[redacted]'));
     }),
