@@ -17,8 +17,11 @@ export interface FolderRepository {
 
 export type Repository = HostedRepository | FolderRepository;
 
-/** The value of the `Authorization` header that git sends to a repository's clone address. */
-export type GitAuthorization = (repo: string, need?: { changesCi: boolean }) => Promise<string>;
+/**
+ * The value of the `Authorization` header that git sends to a repository's clone address.
+ * `rejected` is one that the server turned away: another is given, if one can be had.
+ */
+export type GitAuthorization = (repo: string, need?: { changesCi: boolean; rejected?: string }) => Promise<string>;
 
 export interface RepositoryHost {
   describe(repo: string): Promise<HostedRepository>;

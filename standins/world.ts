@@ -9,9 +9,17 @@ import { startSlack } from './slack/index.ts';
 export type World = Awaited<ReturnType<typeof startWorld>>;
 
 /** All three stand-ins, an empty home, and the settings that point Beavers at them. */
-export async function startWorld(script: Script, slackOptions: Parameters<typeof startSlack>[0] = {}) {
+export async function startWorld(
+  script: Script,
+  slackOptions: Parameters<typeof startSlack>[0] = {},
+  githubOptions: Parameters<typeof startGitHub>[0] = {},
+) {
   const folder = await mkdtemp(join(tmpdir(), 'beavers-world-'));
-  const [slack, github, model] = await Promise.all([startSlack(slackOptions), startGitHub(), startModel(script)]);
+  const [slack, github, model] = await Promise.all([
+    startSlack(slackOptions),
+    startGitHub(githubOptions),
+    startModel(script),
+  ]);
   const owner = slack.addUser({ name: 'owner' });
   const home = join(folder, 'home');
 

@@ -1,9 +1,11 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { text } from 'node:stream/consumers';
+import { StringDecoder } from 'node:string_decoder';
 
 export interface GitOptions {
   cwd: string;
-  input?: string;
+  input?: string | Buffer;
+  config?: Record<string, string>;
   signal?: AbortSignal;
   timeoutMs?: number;
   /** Sent as a header through the environment, so that it reaches no command line and no file. */
@@ -33,17 +35,21 @@ const CONFIG = {
   'http.lowSpeedTime': '60',
 };
 
+/** Without these, ssh-keygen asks at the terminal. */
+export const NO_PASSPHRASE_PROMPT = { SSH_ASKPASS: 'false', SSH_ASKPASS_REQUIRE: 'force' };
+
 /** Git ran, and refused. */
 export class GitError extends Error {}
 
 export function spawnGit(args: string[], options: GitOptions): ChildProcessWithoutNullStreams {
   const header = options.authorization ? { 'http.extraHeader': `Authorization: ${options.authorization}` } : {};
-  const config = Object.entries({ ...CONFIG, ...header });
+  const config = Object.entries({ ...CONFIG, ...options.config, ...header });
   const env = {
     ...inherited,
     ...(options.userConfig ? {} : { GIT_CONFIG_GLOBAL: '/dev/null', GIT_CONFIG_NOSYSTEM: '1' }),
     LC_ALL: 'C.UTF-8',
     GIT_TERMINAL_PROMPT: '0',
+    ...NO_PASSPHRASE_PROMPT,
     GIT_ALLOW_PROTOCOL: 'file:http:https',
     GIT_NO_REPLACE_OBJECTS: '1',
     GIT_CONFIG_COUNT: String(config.length),
@@ -62,7 +68,7 @@ export function spawnGit(args: string[], options: GitOptions): ChildProcessWitho
   return child;
 }
 
-async function* output(args: string[], options: GitOptions): AsyncGenerator<string> {
+async function* output(args: string[], options: GitOptions): AsyncGenerator<Buffer> {
   const child = spawnGit(args, options);
   const complaint = text(child.stderr).catch(() => '');
   const ended = new Promise<number | null | NodeJS.ErrnoException>((resolve) => {
@@ -70,7 +76,7 @@ async function* output(args: string[], options: GitOptions): AsyncGenerator<stri
   });
   child.stdin.end(options.input);
   try {
-    yield* child.stdout.setEncoding('utf8');
+    yield* child.stdout;
     const ending = await ended;
     if (ending instanceof Error) {
       throw ending.code === 'ENOENT' ? new Error(`Cannot run git in ${options.cwd}. Is git installed?`) : ending;
@@ -87,19 +93,25 @@ async function* output(args: string[], options: GitOptions): AsyncGenerator<stri
   }
 }
 
+export async function gitBytes(args: string[], options: GitOptions): Promise<Buffer> {
+  return Buffer.concat(await Array.fromAsync(output(args, options)));
+}
+
 export async function git(args: string[], options: GitOptions): Promise<string> {
-  return (await Array.fromAsync(output(args, options))).join('');
+  return (await gitBytes(args, options)).toString();
 }
 
 /** Leaving the loop early stops git. Only `\n` ends a line, as in git's own counting. */
 export async function* gitLines(args: string[], options: GitOptions): AsyncGenerator<string> {
+  const decoder = new StringDecoder();
   let unfinished = '';
   for await (const chunk of output(args, options)) {
-    const lines = chunk.split('\n');
+    const lines = decoder.write(chunk).split('\n');
     lines[0] = unfinished + lines[0];
     unfinished = lines.pop() ?? '';
     yield* lines;
   }
+  unfinished += decoder.end();
   if (unfinished) yield unfinished;
 }
 

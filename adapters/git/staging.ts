@@ -5,12 +5,13 @@ import { ensureBare } from './bare.ts';
 import { git, gitLines, parseRefs } from './git.ts';
 import { mirrorPath } from './mirrors.ts';
 import { writePack } from './pack.ts';
+import { restamp } from './restamp.ts';
 
 // Enough history for a coder to see how the project writes commits.
 const CHECKOUT_DEPTH = 20;
 const SUBMODULE_MODE = '160000';
 
-export function gitStaging(root: string, mirrors: string): Staging {
+export function gitStaging(root: string, mirrors: string, signingKey?: string): Staging {
   const at = (stage: string) => ({ cwd: join(root, stage) });
   const discard = (group: string) => rm(join(root, group), { recursive: true, force: true });
 
@@ -94,6 +95,8 @@ export function gitStaging(root: string, mirrors: string): Staging {
       const blob = /^\d+ blob (\w+)/.exec(await git(['ls-tree', commit, '--', `:(literal)${path}`], at(stage)))?.[1];
       return blob && (await git(['cat-file', 'blob', blob], at(stage)));
     },
+
+    restamp: (stage, restamping) => restamp(at(stage).cwd, restamping, signingKey),
 
     discard,
 

@@ -1,3 +1,4 @@
 export { gitBranchPublisher } from './branch-publisher.ts';
 export { openNoteStore } from './note-store.ts';
+export { checkSigningKey } from './signing-key.ts';
 export { gitStaging } from './staging.ts';

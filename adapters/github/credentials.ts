@@ -33,7 +33,12 @@ function sendable(token: string): string {
   throw new GitHubFailure('GITHUB_TOKEN is empty, or holds a space or a stray character. Copy the token again.');
 }
 
+const basic = (token: string) => `Basic ${Buffer.from(`x-access-token:${token}`).toString('base64')}`;
+
 export const gitAuthorizationFrom =
   (credentials: Credentials): GitAuthorization =>
-  async (repo) =>
-    `Basic ${Buffer.from(`x-access-token:${await credentials.token(repo)}`).toString('base64')}`;
+  async (repo, need) => {
+    const token = await credentials.token(repo);
+    const replace = need?.rejected === basic(token) && credentials.discard(token);
+    return basic(replace ? await credentials.token(repo) : token);
+  };

@@ -23,6 +23,11 @@ export const reword = (status: number, message: string) => (error: unknown) => {
   throw refusedWith(error, status) ? new GitHubFailure(message, { status }) : error;
 };
 
+/** For `catch`: what GitHub does not have is undefined. */
+export function unlessMissing(error: unknown): undefined {
+  if (!refusedWith(error, 404)) throw error;
+}
+
 export const unreachable = (settings: GitHubSettings, reason: string, retryAfterMs = 0) =>
   new GitHubFailure(
     `GitHub at ${apiUrlOf(settings)} ${reason}. Try again shortly; if it lasts, check the network and GITHUB_API_URL.`,

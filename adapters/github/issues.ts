@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import type { Issue, Listing, Remark } from '../../ports/forge-reader.ts';
+import type { Issue, Listing, PullRequestFacts, Remark } from '../../ports/forge-reader.ts';
+import { unlessMissing } from './failure.ts';
 import type { GetClient } from './get-client.ts';
 import { repoPath, sameName } from './names.ts';
 import { issueSchema, optionalText, postSchema, pullSchema, toPost, toSummary } from './shapes.ts';
@@ -53,6 +54,18 @@ const inTimeOrder = (...listings: Listing<Remark>[]): Listing<Remark> => ({
     .sort((one, other) => one.createdAt.localeCompare(other.createdAt)),
   more: listings.some(({ more }) => more),
 });
+
+export async function readPullRequest(
+  client: GetClient,
+  repo: string,
+  number: number,
+): Promise<PullRequestFacts | undefined> {
+  const read = { target: repo, path: `${repoPath(repo)}/pulls/${number}`, subject: `${repo}#${number}` };
+  const pull = await client.one(read, pullSchema).catch(unlessMissing);
+  if (!pull) return undefined;
+  const { html_url: url, user: author, state, draft, base, head, fromFork } = pull;
+  return { number, url, author, state, draft, base: base.ref, branch: head.ref, head: head.sha, fromFork };
+}
 
 export async function readIssue(client: GetClient, repo: string, number: number, signal: AbortSignal): Promise<Issue> {
   const at = (kind: 'issues' | 'pulls', rest = '') => ({

@@ -1,33 +1,39 @@
 import { z } from 'zod';
 import type { IssuePublisher, PullRequestPublisher } from '../../ports/publisher.ts';
 import type { GitAuthorization } from '../../ports/repository.ts';
+import { tokenHolder } from './accounts.ts';
 import { gitAuthorizationFrom } from './credentials.ts';
+import { setDraft } from './drafts.ts';
 import { refusedWith, reword } from './failure.ts';
-import { ownerOf, repoPath } from './names.ts';
+import { ownerOf, repoPath, sameName } from './names.ts';
 import type { GitHubSettings } from './settings.ts';
-import { issueSchema, optionalText, pullSchema } from './shapes.ts';
+import { issueSchema, login, optionalText, pullSchema } from './shapes.ts';
 import { createWriteClient, type WriteClient } from './write-client.ts';
 
 const CODE = { contents: 'write', pull_requests: 'write' } as const;
 const ISSUES_SEARCHED = 2000;
+const COMMENTS_SEARCHED = 3000;
 const numbered = z.object({ number: z.number() });
+const withBody = z.object({ body: optionalText });
+const signed = z.object({ verification: z.object({ verified: z.boolean(), reason: z.string() }) });
 
 export function connectGitHubPublisher(settings: GitHubSettings) {
   const code = createWriteClient(settings, CODE);
   // Any other push goes without `workflows`, so that GitHub too refuses an undeclared change to what CI runs.
   const ci = createWriteClient(settings, { ...CODE, workflows: 'write' });
   const gitAuthorization: GitAuthorization = (repo, need) =>
-    gitAuthorizationFrom((need?.changesCi ? ci : code).credentials)(repo);
+    gitAuthorizationFrom((need?.changesCi ? ci : code).credentials)(repo, need);
   return {
-    pullRequests: pullRequests(code),
+    pullRequests: pullRequests(settings, code),
     issues: issues(createWriteClient(settings, { issues: 'write' })),
     gitAuthorization,
+    author: settings.auth.kind === 'token' ? tokenHolder(code) : async () => undefined,
   };
 }
 
-const page = (kind: 'pulls' | 'issues', repo: string, number: number) => ({
+const page = (kind: 'pulls' | 'issues', repo: string, number: number, rest = '') => ({
   target: repo,
-  path: `${repoPath(repo)}/${kind}/${number}`,
+  path: `${repoPath(repo)}/${kind}/${number}${rest}`,
   subject: `${repo}#${number}`,
 });
 
@@ -35,12 +41,12 @@ const bodyEditor =
   (client: WriteClient, kind: 'pulls' | 'issues'): IssuePublisher['editBody'] =>
   async (repo, number, change) => {
     const at = page(kind, repo, number);
-    const { body: before = '' } = await client.one(at, z.object({ body: optionalText }));
+    const { body: before = '' } = await client.one(at, withBody);
     const body = change(before);
     if (body !== before) await client.write(repo, { ...at, method: 'PATCH', body: { body }, reply: numbered });
   };
 
-const pullRequests = (client: WriteClient): PullRequestPublisher => ({
+const pullRequests = (settings: GitHubSettings, client: WriteClient): PullRequestPublisher => ({
   editBody: bodyEditor(client, 'pulls'),
 
   async open({ repo, branch, base, title, body, draft }) {
@@ -65,12 +71,39 @@ const pullRequests = (client: WriteClient): PullRequestPublisher => ({
     const query = { head: `${ownerOf(repo)}:${branch}`, state: 'all', sort: 'created', direction: 'desc' };
     const read = { target: repo, path: `${repoPath(repo)}/pulls`, query, subject: `pull requests in ${repo}` };
     // GitHub lists everything when it cannot use the filter.
-    return (await client.one(read, z.array(pullSchema))).find(({ head }) => head.ref === branch)?.number;
+    const pulls = await client.one(read, z.array(pullSchema));
+    return pulls.find(({ head, fromFork }) => head.ref === branch && !fromFork)?.number;
   },
 
   async readBack(repo, number) {
     const { html_url, head, base, state, draft } = await client.one(page('pulls', repo, number), pullSchema);
     return { number, url: html_url, head: head.sha, base: base.ref, state, draft };
+  },
+
+  async signature(repo, commit) {
+    const path = `${repoPath(repo)}/git/commits/${encodeURIComponent(commit)}`;
+    return (await client.one({ target: repo, path, subject: `commit ${commit} in ${repo}` }, signed)).verification;
+  },
+
+  setDraft: (repo, number, draft) => setDraft(settings, client, page('pulls', repo, number), draft),
+
+  async assign(repo, number, assignee) {
+    const { assignees } = await client.write(repo, {
+      ...page('issues', repo, number, '/assignees'),
+      method: 'POST',
+      body: { assignees: [assignee] },
+      reply: z.object({ assignees: z.array(login).nullish() }),
+    });
+    return assignees?.some((name) => sameName(name, assignee)) ?? false;
+  },
+
+  async comment(repo, number, { body, marker }) {
+    const at = page('issues', repo, number, '/comments');
+    const { items, more } = await client.list(at, z.array(withBody), COMMENTS_SEARCHED);
+    if (items.some((comment) => comment.body?.includes(marker))) return;
+    if (more) throw new Error(`${at.subject} has too many comments to tell whether this one exists.`);
+    const marked = body.includes(marker) ? body : `${body}\n\n${marker}`;
+    await client.write(repo, { ...at, method: 'POST', body: { body: marked }, reply: withBody });
   },
 });
 

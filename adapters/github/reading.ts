@@ -1,12 +1,13 @@
 import type { SettingCheck } from '../../ports/check.ts';
 import type { ForgeReader } from '../../ports/forge-reader.ts';
 import type { GitAuthorization, RepositoryHost } from '../../ports/repository.ts';
+import { accountReader } from './accounts.ts';
 import { checkReader } from './checks.ts';
 import { createCredentials, gitAuthorizationFrom } from './credentials.ts';
 import { readDeployments } from './deployments.ts';
 import { createGetClient } from './get-client.ts';
 import { searchIssues } from './issue-search.ts';
-import { readIssue } from './issues.ts';
+import { readIssue, readPullRequest } from './issues.ts';
 import { repositoryHost } from './repositories.ts';
 import { checkSettings } from './setting-check.ts';
 import type { GitHubSettings, Grant } from './settings.ts';
@@ -35,6 +36,8 @@ export function connectGitHubReader(settings: GitHubSettings): GitHubReader {
     forge: {
       searchIssues: (search, signal) => searchIssues(client, search, signal),
       issue: (repo, number, signal) => readIssue(client, repo, number, signal),
+      pullRequest: (repo, number) => readPullRequest(client, repo, number),
+      account: accountReader(client),
       ...checkReader(client),
       deployments: (query, signal) => readDeployments(client, query, signal),
     },

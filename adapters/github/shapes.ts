@@ -41,6 +41,9 @@ export const toSummary = (json: z.infer<typeof issueSchema>): IssueSummary => ({
   labels: json.labels.map((label) => label.name),
 });
 
+/** Null once a fork is deleted. */
+const home = z.object({ full_name: z.string() }).nullish();
+
 export const pullSchema = z
   .object({
     number: z.number(),
@@ -48,8 +51,13 @@ export const pullSchema = z
     state: z.enum(['open', 'closed']),
     merged_at: optionalText,
     draft: z.boolean().default(false),
-    head: z.object({ ref: z.string(), sha: z.string() }),
-    base: z.object({ ref: z.string() }),
+    user: login,
+    head: z.object({ ref: z.string(), sha: z.string(), repo: home }),
+    base: z.object({ ref: z.string(), repo: home }),
     changed_files: z.number().optional(),
   })
-  .transform((json) => ({ ...json, state: json.merged_at ? ('merged' as const) : json.state }));
+  .transform((json) => ({
+    ...json,
+    state: json.merged_at ? ('merged' as const) : json.state,
+    fromFork: json.head.repo?.full_name !== json.base.repo?.full_name,
+  }));

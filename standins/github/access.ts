@@ -1,5 +1,6 @@
 import type { HttpBindings } from '@hono/node-server';
 import type { Context, Hono } from 'hono';
+import type { Accounts } from './accounts.ts';
 import { type Credential, type Level, permits } from './credentials.ts';
 import { found, notFound, refusal } from './replies.ts';
 import type { Repository } from './repository.ts';
@@ -10,6 +11,7 @@ export interface Env {
     /** As sent, valid or not. */
     token: string | undefined;
     credential: Credential | undefined;
+    accounts: Accounts;
     /** By lower-case `owner/name`. */
     repositories: ReadonlyMap<string, Repository>;
   };
@@ -28,10 +30,12 @@ export function signedIn(c: Context<Env>): Credential {
   return c.var.credential;
 }
 
+export const notAccessibleBy = ({ kind }: Credential) =>
+  `Resource not accessible by ${kind === 'installation' ? 'integration' : 'personal access token'}`;
+
 export function forbidden(credential: Credential, scope: string, level: Level): Error {
-  const holder = credential.kind === 'installation' ? 'integration' : 'personal access token';
   const headers = { 'x-accepted-github-permissions': `${scope}=${level}` };
-  return refusal(403, `Resource not accessible by ${holder}`, { headers });
+  return refusal(403, notAccessibleBy(credential), { headers });
 }
 
 /** The repository in the route, seen or not. Git adds `.git` to the name. */

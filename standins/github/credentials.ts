@@ -18,6 +18,8 @@ export interface PersonalTokenOptions {
   access?: Level;
   /** A fine-grained token is offered no Checks permission. */
   fineGrained?: boolean;
+  /** False leaves out the scope that changes `.github/workflows/`. */
+  workflows?: boolean;
   /** `owner/name`; all of them unless given. */
   repositories?: string[];
 }
@@ -56,14 +58,15 @@ export class Credentials {
     this.#tokens.delete(token);
   }
 
-  issuePersonal(login: string, { access = 'write', fineGrained, repositories }: PersonalTokenOptions): string {
+  issuePersonal(login: string, options: PersonalTokenOptions): string {
+    const { access = 'write', fineGrained, workflows = true, repositories } = options;
     const token = fineGrained
       ? `github_pat_${randomBytes(11).toString('hex')}_${randomBytes(30).toString('hex').slice(1)}`
       : `ghp_${randomBytes(18).toString('hex')}`;
     this.#tokens.set(token, {
       kind: fineGrained ? 'fine-grained' : 'classic',
       login,
-      permissions: permissionsAt(access),
+      permissions: { ...permissionsAt(access), ...(!workflows && { workflows: 'read' }) },
       covers: (repository) => repositories?.some((name) => sameName(name, repository.name)) ?? true,
       expiresAt: Number.POSITIVE_INFINITY,
     });

@@ -1,7 +1,11 @@
 import { spawn } from 'node:child_process';
-import { pipeline } from 'node:stream';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { type Duplex, pipeline } from 'node:stream';
 import type { Context } from 'hono';
 import { authorized, type Env, namedRepository, type Routes } from './access.ts';
+import { mayChangeWorkflows, objection } from './branch-rules.ts';
 import { gitEnvironment } from './git.ts';
 import { refusal } from './replies.ts';
 import type { Repository } from './repository.ts';
@@ -14,7 +18,16 @@ const SETTINGS = [
   'uploadpack.allowReachableSHA1InWant=true',
 ].flatMap((setting) => ['-c', setting]);
 
-export function gitRoutes(routes: Routes): void {
+/** Git hands descriptor 3 down to its hook, which asks this process over it. An empty answer lets the push in. */
+const UPDATE_HOOK = `#!/bin/sh
+echo "$3" >&3
+read -r objection <&3
+[ -z "$objection" ] || { echo "error: $objection" >&2; exit 1; }
+`;
+
+export function gitRoutes(routes: Routes, hooks: string): void {
+  writeFileSync(join(hooks, 'update'), UPDATE_HOOK, { mode: 0o755 });
+
   routes.get('/:owner/:repo{[^/]+\\.git}/info/refs', async (c) => {
     const repository = admitted(c, c.req.query('service'));
     // A pull request seeded without a branch must not stop the rest from being fetched.
@@ -27,7 +40,9 @@ export function gitRoutes(routes: Routes): void {
   );
 
   routes.post('/:owner/:repo{[^/]+\\.git}/git-receive-pack', async (c) => {
-    const response = await httpBackend(c, admitted(c, 'git-receive-pack'), 'git-receive-pack');
+    const repository = admitted(c, 'git-receive-pack');
+    const judged = repository.requiresSignatures || !mayChangeWorkflows(c);
+    const response = await httpBackend(c, repository, 'git-receive-pack', judged ? hooks : undefined);
     // Read to the end, so that the push has taken effect when an interceptor sees `after`.
     return new Response(await response.arrayBuffer(), response);
   });
@@ -42,9 +57,18 @@ function admitted(c: Context<Env>, service: string | undefined): Repository {
   return authorized(c, 'contents', level);
 }
 
-async function httpBackend(c: Context<Env>, repository: Repository, path: string): Promise<Response> {
-  const backend = spawn('git', [...SETTINGS, 'http-backend'], {
-    stdio: ['pipe', 'pipe', 'ignore'],
+function answerHook(c: Context<Env>, repository: Repository, hook: Duplex): void {
+  const questions = createInterface({ input: hook }).on('error', () => {});
+  questions.on('line', async (commit) => {
+    const deletes = /^0+$/.test(commit);
+    const answer = deletes ? '' : await objection(c, repository, commit).catch(() => 'Internal Server Error');
+    hook.write(`${answer ?? ''}\n`);
+  });
+}
+
+async function httpBackend(c: Context<Env>, repository: Repository, path: string, hooks?: string): Promise<Response> {
+  const backend = spawn('git', [...SETTINGS, ...(hooks ? ['-c', `core.hooksPath=${hooks}`] : []), 'http-backend'], {
+    stdio: ['pipe', 'pipe', 'ignore', 'pipe'],
     env: {
       ...gitEnvironment(),
       GIT_PROJECT_ROOT: repository.gitDir,
@@ -57,11 +81,13 @@ async function httpBackend(c: Context<Env>, repository: Repository, path: string
       HTTP_GIT_PROTOCOL: c.req.header('git-protocol'),
     },
   });
-  backend.on('error', (error) => backend.stdout.destroy(error));
+  const [input, output, , hook] = backend.stdio as unknown as [Duplex, Duplex, null, Duplex];
+  answerHook(c, repository, hook);
+  backend.on('error', (error) => output.destroy(error));
   // Git's processes end on a broken pipe, and a client that hangs up is no error of the server's.
-  pipeline(c.env.incoming, backend.stdin, () => {});
-  c.env.outgoing.on('close', () => backend.stdout.destroy());
-  return cgiResponse(backend.stdout[Symbol.asyncIterator]());
+  pipeline(c.env.incoming, input, () => {});
+  c.env.outgoing.on('close', () => output.destroy());
+  return cgiResponse(output[Symbol.asyncIterator]());
 }
 
 async function cgiResponse(output: NodeJS.AsyncIterator<Buffer>): Promise<Response> {

@@ -1,14 +1,32 @@
 import { execFile, execFileSync } from 'node:child_process';
 import { devNull } from 'node:os';
-import { promisify } from 'node:util';
 
 /** The host's own git settings must not change what the server does. */
 export const gitEnvironment = () => ({ PATH: process.env.PATH, GIT_CONFIG_GLOBAL: devNull, GIT_CONFIG_NOSYSTEM: '1' });
 
-async function git(gitDir: string, ...args: string[]): Promise<string> {
-  const options = { env: gitEnvironment(), maxBuffer: 64 * 1024 * 1024 };
-  return (await promisify(execFile)('git', ['--git-dir', gitDir, ...args], options)).stdout.trim();
+interface RunOptions {
+  cwd?: string;
+  input?: string | Buffer;
+  env?: Record<string, string>;
 }
+
+export function run(program: string, args: string[], { cwd, input, env }: RunOptions = {}): Promise<Buffer> {
+  const options = {
+    cwd,
+    env: { ...gitEnvironment(), ...env },
+    maxBuffer: 64 * 1024 * 1024,
+    encoding: 'buffer' as const,
+  };
+  return new Promise((resolve, reject) => {
+    const child = execFile(program, args, options, (error, stdout) => (error ? reject(error) : resolve(stdout)));
+    child.stdin?.on('error', () => {}).end(input);
+  });
+}
+
+export const gitWith = (gitDir: string, args: string[], options?: RunOptions) =>
+  run('git', ['--git-dir', gitDir, ...args], options);
+
+export const git = async (gitDir: string, ...args: string[]) => (await gitWith(gitDir, args)).toString().trim();
 
 export function headBranch(gitDir: string): string {
   const args = ['--git-dir', gitDir, 'symbolic-ref', '--short', 'HEAD'];

@@ -1,5 +1,10 @@
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { Hono } from 'hono';
 import { authorized, type Env } from './access.ts';
+import { accountRoutes } from './account-routes.ts';
+import { Accounts } from './accounts.ts';
 import { appRoutes } from './app-routes.ts';
 import { actionsRoutes, checkRoutes, deploymentRoutes } from './ci-routes.ts';
 import {
@@ -9,7 +14,9 @@ import {
   permissionsAt,
   presentedToken,
 } from './credentials.ts';
+import { gitDataRoutes } from './git-data-routes.ts';
 import { gitRoutes } from './git-routes.ts';
+import { graphqlRoutes } from './graphql-routes.ts';
 import { issueRoutes } from './issue-routes.ts';
 import { listen } from './listen.ts';
 import { startLogStore } from './log-store.ts';
@@ -27,6 +34,8 @@ interface GitHubOptions {
   appPermissions?: Permissions;
   /** Of installation tokens. An hour, unless given. */
   tokenLifetimeMs?: number;
+  /** Acts as an Enterprise Server of this host name: REST is under /api/v3, and GraphQL at /api/graphql. */
+  enterpriseHost?: string;
 }
 
 /** A GitHub on loopback: the part of the REST API that Beavers uses, and git over HTTP. */
@@ -35,6 +44,9 @@ export async function startGitHub(options: GitHubOptions = {}) {
   const isUser = (owner: string) => users.some((user) => sameName(user, owner));
   const repositories = new Map<string, Repository>();
   const credentials = new Credentials();
+  const accounts = new Accounts(options.enterpriseHost ?? 'github.com');
+  accounts.add('maintainer');
+  const folder = await mkdtemp(join(tmpdir(), 'beavers-forge-'));
   const traffic = new Traffic();
   const logs = await startLogStore();
 
@@ -43,26 +55,32 @@ export async function startGitHub(options: GitHubOptions = {}) {
     const token = presentedToken(c.req.header('authorization'));
     c.set('token', token);
     c.set('credential', token ? credentials.find(token) : undefined);
+    c.set('accounts', accounts);
     c.set('repositories', repositories);
     return next();
   }, traffic.middleware);
 
   // These two judge credentials in their own ways, so they come before the token check.
-  gitRoutes(routes);
-  appRoutes(routes, credentials, { appPermissions, tokenLifetimeMs, isUser });
+  gitRoutes(routes, folder);
+  const restPath = options.enterpriseHost ? '/api/v3' : '';
+  const rest = routes.basePath(restPath);
+  appRoutes(rest, credentials, { appPermissions, tokenLifetimeMs, isUser });
   routes.use((c, next) => {
     if (c.var.token !== undefined && !c.var.credential) throw refusal(401, 'Bad credentials');
     return next();
   });
-  repositoryRoutes(routes, isUser);
-  issueRoutes(routes);
-  searchRoutes(routes);
-  pullRoutes(routes);
-  checkRoutes(routes);
-  actionsRoutes(routes, logs);
-  deploymentRoutes(routes);
+  graphqlRoutes(routes, options.enterpriseHost ? '/api/graphql' : '/graphql');
+  repositoryRoutes(rest, isUser);
+  accountRoutes(rest);
+  gitDataRoutes(rest);
+  issueRoutes(rest);
+  searchRoutes(rest);
+  pullRoutes(rest);
+  checkRoutes(rest);
+  actionsRoutes(rest, logs);
+  deploymentRoutes(rest);
   // A write that is not served here is still refused to a token that could not make it.
-  routes.on(['POST', 'PUT', 'PATCH', 'DELETE'], '/repos/:owner/:repo/*', (c) => {
+  rest.on(['POST', 'PUT', 'PATCH', 'DELETE'], '/repos/:owner/:repo/*', (c) => {
     authorized(c, 'contents', 'write');
     throw notFound();
   });
@@ -71,7 +89,7 @@ export async function startGitHub(options: GitHubOptions = {}) {
   const server = await listen(routes.fetch);
   const createToken = (token: PersonalTokenOptions = {}) => credentials.issuePersonal('maintainer', token);
   return {
-    url: server.url,
+    url: `${server.url}${restPath}`,
     /** A classic personal token that reads and writes everything. */
     token: createToken(),
     /** The key is generated on first use, which is slow. */
@@ -80,6 +98,8 @@ export async function startGitHub(options: GitHubOptions = {}) {
     },
     createToken,
     revokeToken: (token: string) => credentials.revoke(token),
+    /** The personal tokens belong to `maintainer`. Adding that login again gives it keys. */
+    addAccount: (...account: Parameters<Accounts['add']>) => accounts.add(...account),
     addRepository(name: string, settings: RepositoryOptions): Repository {
       const repository = new Repository(name, settings);
       repositories.set(name.toLowerCase(), repository);
@@ -95,6 +115,7 @@ export async function startGitHub(options: GitHubOptions = {}) {
     rateLimit: (limit: RateLimit) => traffic.rateLimit(limit),
     async close(): Promise<void> {
       await Promise.all([server.close(), logs.close()]);
+      await rm(folder, { recursive: true, force: true });
     },
   };
 }

@@ -18,6 +18,7 @@ export const issueJson = (c: Context<Env>, repository: Repository, issue: Issue)
   state: issue.state,
   user: { login: issue.author },
   labels: issue.labels.map((name) => ({ name })),
+  assignees: issue.assignees.map((login) => ({ login })),
   comments: issue.comments.length,
   created_at: issue.createdAt,
   html_url: issueUrl(repository, issue),
@@ -79,6 +80,23 @@ export function issueRoutes(routes: Routes): void {
   routes.get('/repos/:owner/:repo/issues/:number', (c) => {
     const { repository, issue } = routedIssue(c);
     return c.json(issueJson(c, repository, issue));
+  });
+
+  routes.post('/repos/:owner/:repo/issues/:number/assignees', async (c) => {
+    const { repository, issue } = routedIssue(c, 'write');
+    const { assignees = [] } = await c.req.json<{ assignees?: string[] }>();
+    // Someone who cannot be assigned is passed over in silence.
+    const known = assignees.flatMap((login) => (repository.roleOf(login) && c.var.accounts.find(login)?.login) || []);
+    issue.assignees = [...new Set([...issue.assignees, ...known])].slice(0, 10);
+    return c.json(issueJson(c, repository, issue), 201);
+  });
+
+  routes.post('/repos/:owner/:repo/issues/:number/comments', async (c) => {
+    const { repository, issue } = routedIssue(c, 'write');
+    const { body } = await c.req.json<{ body?: string }>();
+    if (!body) throw invalid({ field: 'body', code: 'missing_field' });
+    const comment = repository.addComment(issue, { body: checkedBody(body), author: signedIn(c).login });
+    return c.json(commentJson(comment, `${issueUrl(repository, issue)}#issuecomment-`), 201);
   });
 
   routes.get('/repos/:owner/:repo/issues/:number/comments', (c) => {

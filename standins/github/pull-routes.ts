@@ -5,7 +5,7 @@ import { branchTip, changedFiles, isAhead } from './git.ts';
 import { checkedBody, commentJson, issueJson, issueUrl } from './issue-routes.ts';
 import type { PullRequest } from './records.ts';
 import { found, invalid, paged } from './replies.ts';
-import type { Repository } from './repository.ts';
+import { type Repository, sameName } from './repository.ts';
 
 const newPullRequest = z.object({
   title: z.string().min(1),
@@ -15,15 +15,28 @@ const newPullRequest = z.object({
   draft: z.boolean().default(false),
 });
 
+export const pullNodeId = (repository: Repository, pull: PullRequest) =>
+  `PR_${Buffer.from(`${repository.name}#${pull.number}`).toString('base64url')}`;
+
+const homeOf = (repository: Repository, pull: PullRequest) => pull.fork ?? repository.name;
+const labelOf = (repository: Repository, pull: PullRequest) =>
+  `${homeOf(repository, pull).split('/')[0]}:${pull.branch}`;
+
 async function pullJson(c: Context<Env>, repository: Repository, pull: PullRequest) {
   const { pull_request, repository_url: _, ...issue } = issueJson(c, repository, pull);
   const [head, base] = await Promise.all([repository.headOf(pull), branchTip(repository.gitDir, pull.base)]);
   return {
     ...issue,
     ...pull_request,
+    node_id: pullNodeId(repository, pull),
     merged: pull.merged,
-    head: { ref: pull.branch, label: `${repository.owner}:${pull.branch}`, sha: head },
-    base: { ref: pull.base, sha: base },
+    head: {
+      ref: pull.branch,
+      label: labelOf(repository, pull),
+      sha: head,
+      repo: { full_name: homeOf(repository, pull) },
+    },
+    base: { ref: pull.base, sha: base, repo: { full_name: repository.name } },
   };
 }
 
@@ -53,7 +66,8 @@ async function create(repository: Repository, author: string, request: unknown):
   if (draft && !repository.drafts) {
     throw invalid({ message: 'Draft pull requests are not supported in this repository.' });
   }
-  if (repository.pullRequests.some((pull) => pull.state === 'open' && pull.branch === branch && pull.base === base)) {
+  const open = repository.pullRequests.filter((pull) => pull.state === 'open' && !pull.fork);
+  if (open.some((pull) => pull.branch === branch && pull.base === base)) {
     throw invalid({ message: `A pull request already exists for ${repository.owner}:${branch}.` });
   }
   return repository.addPullRequest({ ...fields, branch, author });
@@ -70,10 +84,10 @@ export function pullRoutes(routes: Routes): void {
     const repository = authorized(c, 'pull_requests');
     const { state = 'open', head = '' } = c.req.query();
     // GitHub silently ignores a `head` that lacks its owner.
-    const [owner = '', branch] = head.split(':');
+    const [, branch] = head.split(':');
     const pulls = repository.pullRequests
       .filter((pull) => state === 'all' || pull.state === state)
-      .filter((pull) => !branch || (pull.branch === branch && owner.toLowerCase() === repository.owner.toLowerCase()))
+      .filter((pull) => !branch || (pull.branch === branch && sameName(head, labelOf(repository, pull))))
       .reverse();
     return c.json(await Promise.all(paged(c, pulls).map((pull) => pullJson(c, repository, pull))));
   });

@@ -21,12 +21,15 @@ export interface Issue {
   author: string;
   state: 'open' | 'closed';
   labels: string[];
+  assignees: string[];
   createdAt: string;
   comments: Comment[];
 }
 
 export interface PullRequest extends Issue {
   branch: string;
+  /** The `owner/name` that holds the branch. Its head is `refs/pull/N/head`, or at first this repository's branch. */
+  fork?: string;
   base: string;
   draft: boolean;
   merged: boolean;

@@ -32,6 +32,10 @@ export class Repository {
   drafts: boolean;
   hasIssues = true;
   appInstalled: boolean;
+  /** Every branch refuses new commits whose signatures are not verified. */
+  requiresSignatures = false;
+  /** By login. */
+  readonly collaborators = new Map<string, 'read' | 'write' | 'admin'>([['maintainer', 'admin']]);
   readonly issues: Issue[] = [];
   readonly pullRequests: PullRequest[] = [];
   readonly checks: Check[] = [];
@@ -50,6 +54,10 @@ export class Repository {
     this.defaultBranch = options.defaultBranch ?? headBranch(this.gitDir);
     this.drafts = options.drafts ?? true;
     this.appInstalled = options.appInstalled ?? true;
+  }
+
+  roleOf(login: string) {
+    return [...this.collaborators].find(([name]) => sameName(name, login))?.[1];
   }
 
   addIssue(seed: Seed<Issue, 'title'>): Issue {
@@ -93,7 +101,7 @@ export class Repository {
   async headOf(pullRequest: PullRequest): Promise<string> {
     const ref = `refs/pull/${pullRequest.number}/head`;
     const [kept, tip] = await Promise.all([commitAt(this.gitDir, ref), branchTip(this.gitDir, pullRequest.branch)]);
-    const head = pullRequest.state === 'open' ? (tip ?? kept) : (kept ?? tip);
+    const head = pullRequest.state === 'open' && !pullRequest.fork ? (tip ?? kept) : (kept ?? tip);
     if (!head) throw new Error(`${this.name} has no branch ${pullRequest.branch} for #${pullRequest.number}.`);
     if (head !== kept) await moveRef(this.gitDir, ref, head);
     return head;
@@ -101,7 +109,16 @@ export class Repository {
 
   #newIssue(): Omit<Issue, 'title'> {
     const number = Math.max(0, ...[...this.issues, ...this.pullRequests].map((issue) => issue.number)) + 1;
-    return { number, body: '', author: 'reporter', state: 'open', labels: [], createdAt: this.#now(), comments: [] };
+    return {
+      number,
+      body: '',
+      author: 'reporter',
+      state: 'open',
+      labels: [],
+      assignees: [],
+      createdAt: this.#now(),
+      comments: [],
+    };
   }
 
   #stamp(author: string) {

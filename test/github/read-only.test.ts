@@ -14,6 +14,8 @@ async function useEverything(world: World, kind: 'token' | 'app') {
   const uses: Record<keyof ForgeReader, Promise<unknown>> = {
     searchIssues: forge.searchIssues({ repos: [REPO], text: '', limit: 5 }, signal),
     issue: forge.issue(REPO, 1, signal),
+    pullRequest: forge.pullRequest(REPO, 1),
+    account: forge.account(REPO, 'maintainer'),
     checks: forge.checks(REPO, world.main, signal),
     jobLog: forge.jobLog(REPO, job.id, signal),
     deployments: forge.deployments({ repo: REPO, page: 1, pageSize: 5 }, signal),

@@ -1,0 +1,44 @@
+import { isUtf8 } from 'node:buffer';
+import type { Author, Restamping } from '../../ports/staging.ts';
+import { readCommits } from './commits.ts';
+import { git } from './git.ts';
+import { checkSigningKey, signingConfig } from './signing-key.ts';
+
+/** A trailer that speaks for a person, with the indented lines that continue it. */
+const CLAIM = /^[ \t]*(co-authored-by|signed-off-by)[ \t]*:.*(\r?\n[ \t]+\S.*)*\r?\n?/gim;
+const ENDS_IN_TRAILERS = /\n\n([\w-]+: .*\n)+$/;
+
+const trailerFor = ({ name, email }: Author) =>
+  `Co-authored-by: ${name.replace(/[<>\p{Cc}]/gu, '')} <${email.replace(/[<>\p{Cc}]/gu, '')}>\n`;
+
+function credited(message: Buffer, coAuthor: Author | undefined): Buffer {
+  // Latin-1 maps each byte to one character and back, whatever the message is written in.
+  const written = message.toString('latin1');
+  const kept = written.replace(CLAIM, '');
+  if (kept === written && !coAuthor) return message;
+  const text = `${kept.slice(0, kept.split('').findLastIndex((letter) => letter !== '\n') + 1)}\n`;
+  const trailer = coAuthor ? `${ENDS_IN_TRAILERS.test(text) ? '' : '\n'}${trailerFor(coAuthor)}` : '';
+  return Buffer.concat([Buffer.from(text, 'latin1'), Buffer.from(trailer)]);
+}
+
+/** Takes only the tree, the message and the merged parents from each commit, since a coder can forge all the rest. */
+export async function restamp(cwd: string, { start, head, author, coAuthor }: Restamping, signingKey?: string) {
+  let id = start;
+  for (const commit of await readCommits(cwd, start, head)) {
+    const input = credited(commit.message, coAuthor);
+    const config = {
+      ...(author && { 'user.name': author.name, 'user.email': author.email }),
+      ...(signingKey ? signingConfig(signingKey) : {}),
+      // Git would rewrite the bytes of a message that claims to be UTF-8 and is not.
+      ...(!isUtf8(input) && { 'i18n.commitEncoding': 'ISO-8859-1' }),
+    };
+    const parents = [id, ...commit.merged].flatMap((parent) => ['-p', parent]);
+    const args = ['commit-tree', signingKey ? '--gpg-sign' : '--no-gpg-sign', ...parents, commit.tree];
+    const made = await git(args, { cwd, input, config }).catch(async (error: unknown) => {
+      if (signingKey) await checkSigningKey(signingKey);
+      throw error;
+    });
+    id = made.trim();
+  }
+  return { id, signed: Boolean(signingKey) && id !== start };
+}
