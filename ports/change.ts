@@ -10,6 +10,10 @@ export interface OrderItem {
   /** The order's summary, unless given. */
   title?: string;
   base?: string;
+  /** An open one to add commits to. Unless given, the one that this thread last published to. */
+  pullRequest?: number | 'new';
+  /** The base may be merged into that pull request. */
+  mergeBase?: boolean;
   /** Guarded parts of a repository that this task may change. */
   touches?: ('ci' | 'submodules')[];
 }
@@ -22,6 +26,14 @@ export interface WorkOrder {
   stopAt: string;
 }
 
+export interface ExistingPullRequest {
+  number: number;
+  url: string;
+  branch: string;
+  /** The login whose approval it needs. Beavers' own have none. */
+  author?: string;
+}
+
 /** One item of an order, with what code settled before anyone approved it. */
 export interface Target {
   item: OrderItem;
@@ -29,12 +41,17 @@ export interface Target {
   base: string;
   /** The checkout's name in the sandbox. */
   folder: string;
+  title: string;
+  /** The branch to create, unless the commits go to `existing`. */
+  branch: string;
+  existing?: ExistingPullRequest;
+  /** What a failing CI job printed. */
+  log?: string;
 }
 
 export interface Proposal {
   order: WorkOrder;
   targets: Target[];
-  branch: string;
   /** Ties an approval to exactly this proposal. */
   digest: string;
   expiresAt: number;
@@ -45,6 +62,10 @@ export interface Checkout {
   target: Target;
   stage: string;
   baseCommit: string;
+  /** What the coder's commits follow: the base, or an existing pull request's head. */
+  start: string;
+  /** Set when the base is being merged: the commit where it and `start` parted. */
+  mergeFrom?: string;
   recipe: Recipe;
 }
 
@@ -69,11 +90,13 @@ export interface Failure {
   blockedHosts: string[];
 }
 
+type Passed = { status: 'passed'; seconds?: number; flaky?: boolean };
+type Failed = { status: 'failed' | 'could not run'; failure: Failure };
+
+export type Attempt = Passed | Failed;
+
 export type CheckResult = Pick<Check, 'name' | 'kind' | 'command'> &
-  (
-    | { status: 'passed'; seconds?: number; flaky?: boolean }
-    | { status: 'failed' | 'could not run'; failure: Failure; onBase: 'passes' | 'fails' | 'unknown' }
-  );
+  (Passed | (Failed & { onBase: 'passes' | 'fails' | 'unknown' }));
 
 /** With no `test`, the file as a whole. */
 export interface TestChange {
@@ -86,6 +109,12 @@ export interface Commit {
   id: string;
   stage: string;
   baseCommit: string;
+  start: string;
+  /** It merges the base, and `files` are then those of the whole pull request. */
+  merges?: boolean;
+  signed?: boolean;
+  /** Its tests are left to CI. */
+  leftToCi?: boolean;
   files: ChangedFile[];
   checks: CheckResult[];
   /** How many checks no changed file called for. */
@@ -109,7 +138,11 @@ export type Outcome =
   | { is: 'refused'; reasons: string[] }
   | {
       is: 'published';
+      /** The published commit. Where the host made it, it has the checked one's tree and another id. */
+      head?: string;
       page?: Page;
+      signature?: { verified: boolean; reason: string };
+      assignee?: { login: string; assigned: boolean };
       /** Where the read-back differed from what was sent. */
       mismatches: string[];
     }

@@ -29,6 +29,8 @@ export interface Recipe {
   prelude: string[];
   services: Service[];
   checks: Check[];
+  /** Set when CI has the last word: the checks that it is taken to run. */
+  leftToCi?: Check[];
   /** Globs for a monorepo's packages. A change outside them all calls for every check. */
   packages?: string[];
 }

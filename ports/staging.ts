@@ -4,7 +4,16 @@ import type { Repository } from './repository.ts';
 export interface StagedCommit {
   id: string;
   parents: string[];
+  /** What its changes are counted from: its parent, or for a merge what git makes of the parents by itself. */
+  from: string;
   touched: { path: string; submodule: boolean; bytes: number }[];
+}
+
+export interface Difference {
+  stage: string;
+  from: string;
+  to: string;
+  files: ChangedFile[];
 }
 
 export interface Author {
@@ -38,11 +47,13 @@ export interface Staging {
   files(stage: string, commit: string): Promise<Map<string, string>>;
   /** Checks every object of the bundle that `fetch` writes to the given file, and returns the bundle's refs. */
   takeIn(stage: string, fetch: (file: string) => Promise<void>): Promise<Record<string, string>>;
-  /** Oldest first. Undefined when there are more than `limit`. */
-  commits(stage: string, base: string, head: string, limit: number): Promise<StagedCommit[] | undefined>;
+  /** Those that `known` lack, oldest first. Undefined when there are more than `limit`. */
+  commits(stage: string, known: string[], head: string, limit: number): Promise<StagedCommit[] | undefined>;
   /** All the text that one commit adds, and takes away: for its message, and for each file with its name. */
-  textOf(stage: string, commit: string): Promise<{ place: string; added: string; removed: string }[]>;
+  textOf(stage: string, commit: StagedCommit): Promise<{ place: string; added: string; removed: string }[]>;
   changedFiles(stage: string, base: string, head: string): Promise<ChangedFile[]>;
+  /** Undefined when they share no history. */
+  mergeBase(stage: string, one: string, other: string): Promise<string | undefined>;
   readText(stage: string, commit: string, path: string): Promise<string | undefined>;
   /** Makes the same trees and messages into commits of Beavers' own, signed if it has a key. Returns the new head. */
   restamp(stage: string, restamping: Restamping): Promise<{ id: string; signed: boolean }>;

@@ -5,15 +5,19 @@ import { gitMirrors } from '../adapters/git/mirrors.ts';
 import { sqliteLocks } from '../adapters/sql/locks.ts';
 import type { Chat } from '../ports/chat.ts';
 import type { ChatContext } from '../ports/chat-context.ts';
-import type { SettingCheck } from '../ports/check.ts';
+import type { Coder } from '../ports/coder.ts';
+import type { Model } from '../ports/model.ts';
 import type { GitAuthorization } from '../ports/repository.ts';
+import type { Sandboxes } from '../ports/sandbox.ts';
 import type { Trigger } from '../ports/trigger.ts';
-import { type Config, demandAll } from './config.ts';
+import type { Config } from './config.ts';
 import { plainText } from './conversation/message.ts';
 import { consoleLog } from './log.ts';
 import { packageFile } from './package-files.ts';
 import { Catalog, type RepositoryList } from './reading/catalog.ts';
+import { settingsFinder, toolchainFolders } from './repository-settings.ts';
 import { Redactor } from './secrets/redactor.ts';
+import { demandListed, demandPassing, demandServiceSettings } from './startup.ts';
 
 // The only place where adapters are constructed. Heavy ones are imported when a command first needs them.
 
@@ -69,11 +73,17 @@ export async function composeReading(config: Config, list: RepositoryList) {
 }
 
 async function composeStorage(config: Config, { log }: Reading, origin: Trigger['origin']) {
-  const { openSqlite, sqlEffects, sqlQueue, sqlRunStore } = await import('../adapters/sql/index.ts');
+  const { openSqlite, sqlEffects, sqlPullRequestLog, sqlQueue, sqlRunStore } = await import('../adapters/sql/index.ts');
   const db = openSqlite(join(config.home, 'beavers.db'));
   // A terminal's requests end with it, and must never be picked up by a server that shares the home.
   const queue = sqlQueue(origin === 'terminal' ? openSqlite(':memory:') : db, clock, log);
-  return { origin, queue, runs: sqlRunStore(db), effects: sqlEffects(db, clock) };
+  return {
+    origin,
+    queue,
+    runs: sqlRunStore(db),
+    effects: sqlEffects(db, clock),
+    pullRequestLog: sqlPullRequestLog(db),
+  };
 }
 
 async function composeModels(config: Config) {
@@ -88,6 +98,47 @@ async function composeModels(config: Config) {
   };
 }
 
+async function composeSandboxes(config: Config, { list, locks }: Reading): Promise<Sandboxes> {
+  const { home, policy } = config;
+  const { hosts, readable, memory_mb: memoryMb, processes, disk_mb: diskMb } = policy.sandbox;
+  const shared = { home, hosts, limits: { memoryMb, processes, diskMb } };
+  const e2b = config.e2b();
+  if (e2b) return (await import('../adapters/e2b/index.ts')).e2bSandboxes({ ...shared, ...e2b, locks });
+  return (await import('../adapters/local-sandbox/index.ts')).localSandboxes({
+    ...shared,
+    hidden: [...list.folders.map(({ path }) => path), config.signingKey() ?? []].flat(),
+    readable: [...readable, ...toolchainFolders(policy.repos)],
+  });
+}
+
+async function composeCoder(config: Config, { locks, redactor }: Reading, { cost }: Model): Promise<Coder | undefined> {
+  const { coder, limits } = config.policy;
+  const model = config.model('BEAVERS_CODER_MODEL');
+  const onSecret = (secret: string) => redactor.learn(secret);
+  const settings = { home: config.home, model, cost, locks, onSecret, maxTurns: limits.coder_turns };
+  if (coder === 'codex') return (await import('../adapters/codex/index.ts')).codexCoder(settings);
+  if (coder === 'claude-code') return (await import('../adapters/claude-code/index.ts')).claudeCodeCoder(settings);
+  return undefined;
+}
+
+async function composeChanges(config: Config, { redactor, githubSettings }: Reading) {
+  const [git, github] = await Promise.all([
+    import('../adapters/git/writing.ts'),
+    githubSettings &&
+      import('../adapters/github/publishing.ts').then((module) => module.connectGitHubPublisher(githubSettings)),
+  ]);
+  const [stages, signingKey] = [join(config.home, 'changes'), config.signingKey()];
+  if (signingKey) await git.checkSigningKey(signingKey);
+  const staging = git.gitStaging(stages, join(config.home, 'mirrors'), signingKey);
+  const branches = git.gitBranchPublisher(stages, learning(redactor, github?.gitAuthorization), github?.author);
+  const pages = { open: noGitHub, find: noGitHub, readBack: noGitHub, editBody: noGitHub };
+  const pulls = { ...pages, signature: noGitHub, setDraft: noGitHub, assign: noGitHub, comment: noGitHub };
+  return {
+    staging,
+    publisher: { branches, pullRequests: github?.pullRequests ?? pulls, issues: github?.issues ?? pages },
+  };
+}
+
 async function composeTeammate(
   config: Config,
   reading: Reading,
@@ -95,39 +146,45 @@ async function composeTeammate(
   { chat, context }: { chat: Chat; context: ChatContext },
   approvers: string[],
 ) {
-  const { home, policy } = config;
-  const { list, redactor, locks, githubSettings } = reading;
-  const [models, { assembleTeammate }, git, { localSandboxes }, github] = await Promise.all([
+  const [models, sandboxes, changes, { assembleTeammate }, { openNoteStore }] = await Promise.all([
     composeModels(config),
+    composeSandboxes(config, reading),
+    composeChanges(config, reading),
     import('./teammate.ts'),
     import('../adapters/git/writing.ts'),
-    import('../adapters/local-sandbox/index.ts'),
-    githubSettings &&
-      import('../adapters/github/publishing.ts').then((module) => module.connectGitHubPublisher(githubSettings)),
   ]);
-  const stages = join(home, 'changes');
   const surfaces: [string, ...string[]] = storage.origin === 'slack' ? ['slack'] : ['terminal', 'slack'];
-  const { hosts, readable, memory_mb: memoryMb, processes, disk_mb: diskMb } = policy.sandbox;
-  const sandboxes = localSandboxes({
-    home,
-    hidden: list.folders.map(({ path }) => path),
-    hosts,
-    readable,
-    limits: { memoryMb, processes, diskMb },
-  });
-  const absent = { open: noGitHub, find: noGitHub, readBack: noGitHub, editBody: noGitHub };
+  const memory = { folder: join(config.home, 'memory'), starter: packageFile('memory'), locks: reading.locks };
   const teammate = assembleTeammate({
-    ...{ ...reading, ...storage, chat, context, models, sandboxes, clock, policy, approvers },
+    ...{ ...reading, ...storage, ...changes, chat, context, models, sandboxes, clock, approvers },
+    policy: config.policy,
     concurrency: config.concurrency(),
-    notes: await git.openNoteStore({ folder: join(home, 'memory'), starter: packageFile('memory'), locks, surfaces }),
-    staging: git.gitStaging(stages, join(home, 'mirrors')),
-    publisher: {
-      branches: git.gitBranchPublisher(stages, learning(redactor, github?.gitAuthorization)),
-      pullRequests: github?.pullRequests ?? absent,
-      issues: github?.issues ?? absent,
-    },
+    coder: await composeCoder(config, reading, models.coder),
+    notes: await openNoteStore({ ...memory, surfaces }),
   });
   return { teammate, models };
+}
+
+/** For `name`, which is listed or is a folder. It needs no model and no Slack. */
+export async function composeRehearsal(config: Config, name: string) {
+  const isFolder = /^[./]/.test(name) || !config.listsRepositories;
+  const reading = await composeReading(config, await repositoriesHere(config, isFolder ? name : undefined));
+  const { catalog, list } = reading;
+  const repository = await catalog.describe(catalog.nameOf(isFolder ? (list.folders[0]?.name ?? name) : name));
+  const [sandboxes, { staging }] = await Promise.all([
+    composeSandboxes(config, reading),
+    composeChanges(config, reading),
+  ]);
+  const { repos, limits } = config.policy;
+  return {
+    ...reading,
+    repository,
+    sandboxes,
+    staging,
+    clock,
+    settingsFor: settingsFinder(repos),
+    ceilingMs: limits.change_minutes * 60_000,
+  };
 }
 
 export async function composeTerminal(config: Config, list: RepositoryList) {
@@ -143,22 +200,10 @@ export async function composeTerminal(config: Config, list: RepositoryList) {
 
 /** Resolves once Slack is being served. Rejects, naming the setting, when it cannot be. */
 export async function composeService(config: Config) {
-  demandAll(
-    () => config.slackToken('SLACK_BOT_TOKEN'),
-    () => config.slackToken('SLACK_APP_TOKEN'),
-    () => config.owner(),
-    () => config.repositories().hosted.length > 0 && config.github(),
-    () => config.model('BEAVERS_MODEL'),
-    () => [config.slackUrl(), config.concurrency(), config.port()],
-  );
+  demandServiceSettings(config);
   const reading = await composeReading(config, config.repositories());
   const { list, log, catalog } = reading;
-  const named = [
-    ...Object.keys(config.policy.repos),
-    ...Object.values(config.policy.channels).flatMap(({ repos }) => repos),
-  ];
-  const unlisted = named.find((name) => !catalog.lists(name));
-  if (unlisted) throw new Error(`beavers.toml names "${unlisted}", which BEAVERS_REPOS does not list by that name.`);
+  demandListed(config, catalog);
   const release = reading.locks.take('serve');
   if (!release)
     throw new Error(`Another Beavers is serving from ${config.home}. Stop it, or give this one its own BEAVERS_HOME.`);
@@ -179,15 +224,13 @@ export async function composeService(config: Config) {
     ...config.policy.approvers.filter((id) => id !== 'everyone'),
   ]);
 
-  const checks: (SettingCheck | undefined)[] = await Promise.all([
-    reading.github?.check(list.hosted),
-    ...[...new Set(Object.values(models))].map((model) => model.check()),
-    ...list.folders.map(({ path }) => gitFolderOf(path).then(() => undefined)),
-  ]);
-  const messages = (status: string) =>
-    checks.flatMap((check) => (check?.status === status && 'message' in check ? [check.message] : []));
-  if (messages('wrong').length > 0) throw new Error(messages('wrong').join('\n'));
-  for (const message of messages('unreachable')) log.warn(message);
+  const usesLogin = config.policy.coder === 'codex' && !config.model('BEAVERS_CODER_MODEL').apiKey;
+  const keyed = new Set([models.front, models.curator, usesLogin ? models.front : models.coder]);
+  const folders = list.folders.map(({ path }) => gitFolderOf(path).then(() => {}));
+  await demandPassing(
+    [reading.github?.check(list.hosted), ...[...keyed].map((model) => model.check()), ...folders],
+    log,
+  );
 
   const health = await serveHealth(config.port(), async () => ({
     ...slack.socket(),

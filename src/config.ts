@@ -17,9 +17,12 @@ const SECRETS = [
   'GITHUB_APP_PRIVATE_KEY',
   'ANTHROPIC_API_KEY',
   'OPENAI_API_KEY',
+  'E2B_API_KEY',
 ];
 const PROVIDERS = ['anthropic', 'openai', 'openai-compatible'] as const;
 const DEFAULT_MODELS = { ANTHROPIC_API_KEY: 'anthropic/claude-sonnet-4-6', OPENAI_API_KEY: 'openai/gpt-5.4' };
+
+const withHome = (path: string) => path.replace(/^~(?=\/|$)/, homedir());
 
 function readText(file: string): string {
   if (!existsSync(file)) return '';
@@ -38,7 +41,7 @@ export class Config {
   readonly #values = new Map<string, string>();
 
   constructor(environment: Environment) {
-    this.home = resolve((environment.BEAVERS_HOME?.trim() || '~/.beavers').replace(/^~(?=\/|$)/, homedir()));
+    this.home = resolve(withHome(environment.BEAVERS_HOME?.trim() || '~/.beavers'));
     // Never the working folder's .env: `ask` runs inside other people's projects.
     const saved = Object.entries(parseEnv(readText(join(this.home, '.env'))));
     for (const [name, value] of [
@@ -86,6 +89,27 @@ export class Config {
     return { apiUrl, auth: { kind: 'app', appId, privateKey: key.replaceAll('\\n', '\n') } as const };
   }
 
+  /** Undefined when sandboxes are local. */
+  e2b() {
+    const apiKey = this.#values.get('E2B_API_KEY');
+    if (!apiKey) return undefined;
+    const [apiUrl, sandboxUrl] = [this.#url('E2B_API_URL'), this.#url('E2B_SANDBOX_URL')];
+    return {
+      apiKey,
+      apiUrl,
+      sandboxUrl,
+      domain: this.#values.get('E2B_DOMAIN'),
+      template: this.policy.sandbox.template,
+    };
+  }
+
+  signingKey(): string | undefined {
+    const path = this.#values.get('BEAVERS_SIGNING_KEY');
+    if (path?.includes('PRIVATE KEY'))
+      throw new Error("BEAVERS_SIGNING_KEY holds a key's text. Set it to the path of the key's file.");
+    return path && resolve(this.home, withHome(path));
+  }
+
   slackToken(name: 'SLACK_BOT_TOKEN' | 'SLACK_APP_TOKEN'): string {
     const [prefix, fix] =
       name === 'SLACK_BOT_TOKEN'
@@ -128,7 +152,9 @@ export class Config {
     }
     const family = provider === 'anthropic' ? 'ANTHROPIC' : 'OPENAI';
     const baseUrl = this.#url(`${family}_BASE_URL`);
-    const keyless = family === 'OPENAI' && (baseUrl !== undefined || provider === 'openai-compatible');
+    // Codex can use a saved login instead.
+    const forCodex = wanted === 'BEAVERS_CODER_MODEL' && this.policy.coder === 'codex';
+    const keyless = family === 'OPENAI' && (forCodex || baseUrl !== undefined || provider === 'openai-compatible');
     const apiKey = keyless
       ? this.#values.get('OPENAI_API_KEY')
       : this.#required(`${family}_API_KEY`, `${name} needs it`);

@@ -31,6 +31,11 @@ const channelId = slackId(
   "a Slack channel ID such as C012AB3CD (at the foot of the channel's details)",
 );
 
+const githubLogin = z
+  .string()
+  .overwrite((login) => login.trim().replace(/^@/, ''))
+  .regex(/^[a-z\d][\w-]{0,38}$/i, 'must be a GitHub login, such as octocat');
+
 const access = z.strictObject({
   people: z.array(slackUserId).default([]),
   channels: z.array(channelId).default([]),
@@ -46,6 +51,7 @@ const limits = z.strictObject({
   minutes: minutes.default(10),
   changes: count.default(2),
   change_minutes: minutes.default(30),
+  ci_poll_seconds: z.number().min(0.05).max(600).default(30),
   coder_turns: count.default(60),
   requests_per_hour: z.int().min(1).default(200),
   waiting: z.int().min(1).default(500),
@@ -59,6 +65,7 @@ const schema = z.strictObject({
     .toLowerCase()
     .pipe(z.enum(['built-in', 'codex', 'claude-code']))
     .default('built-in'),
+  people: z.record(slackUserId, githubLogin).default({}),
   access: access.prefault({}),
   channels: z.record(channelId, z.strictObject({ repos: z.array(z.string().trim()) })).default({}),
   limits: limits.prefault({}),

@@ -36,6 +36,16 @@ const toolchain = words.regex(
 
 const variable = z.string().regex(/^[A-Za-z_]\w*$/, 'must be a name of letters, digits and underscores');
 
+const BRANCH = /^(?!refs\/|HEAD$|.*(\.\.|\.lock(\/|$)|\.$))[\w{][\w.{}-]*(\/[\w{][\w.{}-]*)*$/;
+
+const pattern = (names: string[]) =>
+  words
+    .max(100)
+    .refine(
+      (text) => !/[{}\n]/.test(text.replaceAll(new RegExp(`\\{(${names.join('|')})\\}`, 'g'), '')),
+      `may use only ${names.map((name) => `{${name}}`).join(', ')}`,
+    );
+
 /** One `[repos."owner/name"]` section of `beavers.toml`. */
 export const repositorySettings = z
   .strictObject({
@@ -46,6 +56,11 @@ export const repositorySettings = z
     toolchains: z.array(toolchain).default([]),
     env: z.record(variable, z.union([z.string(), z.number(), z.boolean()]).transform(String)).default({}),
     services: z.array(service).default([]),
+    verify_in_ci: z.boolean().default(false),
+    branch: pattern(['slug', 'id', 'login'])
+      .regex(BRANCH, 'must be a branch name, of letters, digits and - _ . /')
+      .default('beavers/{slug}-{id}'),
+    title: pattern(['summary', 'slug', 'id', 'login']).default('{summary}'),
   })
   .refine(
     ({ test, checks }) => test === undefined || !checks,
@@ -59,3 +74,6 @@ export function settingsFinder(repos: Record<string, RepositorySettings>): (repo
   const defaults = repositorySettings.parse({});
   return (repo) => byName.get(repo.toLowerCase()) ?? defaults;
 }
+
+export const toolchainFolders = (repos: Record<string, RepositorySettings>): string[] =>
+  Object.values(repos).flatMap(({ toolchains }) => toolchains.filter((entry) => entry.startsWith('/')));

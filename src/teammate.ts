@@ -1,25 +1,14 @@
 import { randomUUID } from 'node:crypto';
-import type { Chat } from '../ports/chat.ts';
-import type { Coder } from '../ports/coder.ts';
-import type { Log } from '../ports/log.ts';
 import type { Model } from '../ports/model.ts';
 import type { Queue } from '../ports/queue.ts';
-import type { Run, RunStore } from '../ports/run.ts';
-import type { Sandboxes } from '../ports/sandbox.ts';
+import type { Run } from '../ports/run.ts';
 import type { Trigger } from '../ports/trigger.ts';
 import { FrontAgent, type FrontAgentParts } from './conversation/front-agent.ts';
 import { Outbox } from './conversation/outbox.ts';
-import { builtInCoder } from './delegation/built-in-coder.ts';
-import { coderSteps } from './delegation/coder-steps.ts';
-import { baseResults } from './delegation/gates/run-checks.ts';
-import { Approvals } from './delegation/order/approval.ts';
-import { type DelegationParts, delegationSteps } from './delegation/steps.ts';
-import { Standbys } from './delegation/workspace/standby.ts';
+import { assembleDelegation, type DelegationPorts } from './delegation/assemble.ts';
 import { curate } from './memory/curator.ts';
 import { type GateParts, MemoryGate } from './memory/gate.ts';
-import type { Policy } from './policy.ts';
 import type { Catalog } from './reading/catalog.ts';
-import { settingsFinder } from './repository-settings.ts';
 import { refusal } from './runs/access.ts';
 import { answerSteps } from './runs/answer-steps.ts';
 import { Controls } from './runs/controls.ts';
@@ -30,25 +19,14 @@ import { noticeSteps } from './runs/notice-steps.ts';
 import { ProgressBoard } from './runs/progress.ts';
 import { Runner } from './runs/runner.ts';
 import { clearUp } from './runs/upkeep.ts';
-import { messageOf } from './text.ts';
 
-export interface TeammateParts
-  extends Pick<FrontAgentParts, 'context' | 'code' | 'forge' | 'redactor' | 'clock'>,
-    Pick<DelegationParts, 'staging' | 'publisher' | 'effects'> {
+export interface TeammateParts extends DelegationPorts, Pick<FrontAgentParts, 'context'> {
   origin: Trigger['origin'];
-  sandboxes: Sandboxes;
-  /** The built-in one, unless given. */
-  coder?: Coder;
-  chat: Chat;
   catalog: Catalog;
   models: Record<'front' | 'coder' | 'curator', Model>;
-  runs: RunStore;
   queue: Queue;
   notes: GateParts['store'];
-  log: Log;
-  policy: Policy;
   concurrency: number;
-  approvers: string[];
 }
 
 const NOTICE_SLOTS = 16;
@@ -57,11 +35,9 @@ const CURATOR_SLOTS = 2;
 const MEMORY_WATCH_MS = 10_000;
 const UPKEEP_MS = 3_600_000;
 
-const because = (cause: string) => (error: unknown) => Promise.reject(new Error(`${cause}. ${messageOf(error)}`));
-
 /** Joins the parts of the core. It is given ports, and is the same behind Slack and a terminal. */
 export function assembleTeammate(parts: TeammateParts) {
-  const { chat, models, runs, queue, redactor, clock, log, policy, catalog, context, sandboxes, approvers } = parts;
+  const { chat, models, runs, queue, redactor, clock, log, policy, catalog, context, approvers } = parts;
   const { code, forge, concurrency } = parts;
   const { limits } = policy;
   const outbox = new Outbox(chat, redactor, log);
@@ -76,39 +52,26 @@ export function assembleTeammate(parts: TeammateParts) {
   const board = new ProgressBoard(outbox, log);
   events.subscribe((run, event) => board.hear(run, event));
 
-  const settingsFor = settingsFinder(policy.repos);
-  const approvals = new Approvals({ chat, policy, approvers, settingsFor });
-  const coder = parts.coder ?? builtInCoder({ model: models.coder, redactor, clock, maxTurns: limits.coder_turns });
-  const workshop = { ...parts, settingsFor, ceilingMs: limits.change_minutes * 60_000 };
-  const standbys = new Standbys({ ...workshop, slots: limits.changes });
-  events.subscribe(({ id }, event) => {
-    if (event.type === 'state' && ['closing', 'curating'].includes(event.state)) void standbys.drop(id);
-  });
-
   const catalogFor = ({ audience }: Trigger) => {
     const allowed = policy.channels[audience.place]?.repos;
     return allowed ? catalog.narrowedTo(allowed) : catalog;
   };
+  const delegation = assembleDelegation({ ...parts, outbox, runner, events, catalogFor });
+  const { approvals, standBy, checkCoder, ciWatch } = delegation;
   const front = new FrontAgent({
     ...{ model: models.front, catalogFor, context, code, forge, redactor, clock, limits, concurrency },
     recall: (run) => gate.recall(run.trigger.audience),
-    async checkCoder() {
-      await Promise.all([
-        sandboxes.check().catch(because('no sandbox can start')),
-        coder.prepare().catch(because('the coder cannot start')),
-      ]);
-    },
+    ...delegation.ordering,
+    checkCoder,
   });
   const shared = { outbox, log, refusal: (run: Run) => refusal({ chat, runs, policy, approvers }, run) };
   const steps = {
     ...noticeSteps({ ...shared, marks, catalogFor }),
     ...answerSteps({
-      ...{ ...shared, front, context, board, runs, runner, clock, approvers, approvals },
-      standBy: (runId, proposal) => standbys.start(runId, proposal),
+      ...{ ...shared, front, context, board, runs, runner, clock, approvers, approvals, standBy },
       curate: (trigger, emit) => curate({ model: models.curator, gate, redactor, chat, context }, trigger, emit),
     }),
-    ...delegationSteps({ ...parts, outbox }),
-    ...coderSteps({ ...workshop, coder, standbys, onBase: baseResults() }),
+    ...delegation.steps,
   };
   const controls = new Controls({ runs, runner, events, chat, clock, log, approvers, approvals });
 
@@ -135,13 +98,14 @@ export function assembleTeammate(parts: TeammateParts) {
       if (parts.origin === 'terminal') return;
       const upkeep = () => clearUp({ ...parts, runner }, parts.origin);
       timers.push(setInterval(upkeep, UPKEEP_MS));
+      if (ciWatch) timers.push(setInterval(() => ciWatch.look(), limits.ci_poll_seconds * 1000));
       void upkeep();
     },
 
     async stop(): Promise<void> {
       timers.forEach(clearInterval);
       await queue.stop();
-      await standbys.dropAll();
+      await delegation.stop();
       await events.flush();
     },
   };

@@ -8,7 +8,7 @@ export interface Fetched {
   fetchPull?(ref: string): Promise<string | undefined>;
 }
 
-const EMPTY_TREE = '4b825dc642cb6eb9a060e54bf8d69288fbee4904';
+export const EMPTY_TREE = '4b825dc642cb6eb9a060e54bf8d69288fbee4904';
 
 // Git's plain wildcards cross folders, as `*.ts` should; only its glob mode lets `**/` match no folder at all.
 const pathspec = (path?: string) => (path ? ['--', `${path.includes('**') ? ':(glob)' : ':(top)'}${path}`] : ['--']);

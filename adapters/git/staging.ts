@@ -6,6 +6,7 @@ import { git, gitLines, parseRefs } from './git.ts';
 import { mirrorPath } from './mirrors.ts';
 import { writePack } from './pack.ts';
 import { restamp } from './restamp.ts';
+import { EMPTY_TREE } from './snapshot.ts';
 
 // Enough history for a coder to see how the project writes commits.
 const CHECKOUT_DEPTH = 20;
@@ -15,8 +16,17 @@ export function gitStaging(root: string, mirrors: string, signingKey?: string): 
   const at = (stage: string) => ({ cwd: join(root, stage) });
   const discard = (group: string) => rm(join(root, group), { recursive: true, force: true });
 
-  async function touchedBy(stage: string, commit: string): Promise<StagedCommit['touched']> {
-    const raw = await git(['diff-tree', '-r', '-z', '--root', '--no-commit-id', '--no-renames', commit], at(stage));
+  async function startingPoint(stage: string, parents: string[]): Promise<string> {
+    if (parents.length !== 2) return parents[0] ?? EMPTY_TREE;
+    // Conflicts make it exit with 1.
+    const merging = ['merge-tree', '--write-tree', '--allow-unrelated-histories', ...parents];
+    const tree = /^[0-9a-f]+$/m.exec(await git(merging, { ...at(stage), judgeByComplaint: true }).catch(() => ''));
+    if (!tree) throw new Error('Checking a merge needs git 2.38 or newer. Upgrade git on this machine.');
+    return tree[0];
+  }
+
+  async function touchedBy(stage: string, from: string, commit: string): Promise<StagedCommit['touched']> {
+    const raw = await git(['diff-tree', '-r', '-z', '--no-renames', from, commit], at(stage));
     const entries = [...raw.matchAll(/:(\d+) (\d+) \w+ (\w+) \w\0([^\0]+)\0/g)];
     const input = entries.map(([, , , blob]) => `${blob}\n`).join('');
     const sizes = (await git(['cat-file', '--batch-check=%(objectsize)'], { ...at(stage), input })).split('\n');
@@ -57,21 +67,22 @@ export function gitStaging(root: string, mirrors: string, signingKey?: string): 
       return Object.fromEntries(refs);
     },
 
-    async commits(stage, base, head, limit) {
+    async commits(stage, known, head, limit) {
       const listing = ['rev-list', '--parents', '--topo-order', '--reverse', `--max-count=${limit + 1}`];
-      const rows = await Array.fromAsync(gitLines([...listing, `${base}..${head}`], at(stage)));
+      const rows = await Array.fromAsync(gitLines([...listing, head, '--not', ...known], at(stage)));
       if (rows.length > limit) return undefined;
       const commits: StagedCommit[] = [];
       for (const [id = '', ...parents] of rows.map((row) => row.split(' '))) {
-        commits.push({ id, parents, touched: await touchedBy(stage, id) });
+        const from = await startingPoint(stage, parents);
+        commits.push({ id, parents, from, touched: await touchedBy(stage, from, id) });
       }
       return commits;
     },
 
-    async textOf(stage, commit) {
+    async textOf(stage, { id: commit, from }) {
       let current = { place: 'its message', added: await git(['cat-file', 'commit', commit], at(stage)), removed: '' };
       const all = [current];
-      for await (const line of gitLines(['diff-tree', '-p', '-M', '-U0', '--text', commit], at(stage))) {
+      for await (const line of gitLines(['diff-tree', '-p', '-M', '-U0', '--text', from, commit], at(stage))) {
         if (line.startsWith('diff --git')) {
           current = { place: line.slice(line.lastIndexOf(' b/') + 3), added: `${line}\n`, removed: '' };
           all.push(current);
@@ -89,6 +100,10 @@ export function gitStaging(root: string, mirrors: string, signingKey?: string): 
         added: Number(added) || 0,
         removed: Number(removed) || 0,
       }));
+    },
+
+    async mergeBase(stage, one, other) {
+      return (await git(['merge-base', one, other], { ...at(stage), judgeByComplaint: true })).trim() || undefined;
     },
 
     async readText(stage, commit, path) {

@@ -5,7 +5,7 @@ import type { Database } from './schema.ts';
 
 // A literal, since a partial index is not used for a parameter.
 const UNFINISHED = sql<boolean>`state_name != 'done'`;
-const threadOf = ({ destination, lane }: Trigger) => `${destination.channel} ${destination.thread ?? lane}`;
+export const threadOf = ({ destination, lane }: Trigger) => `${destination.channel} ${destination.thread ?? lane}`;
 
 export function sqlRunStore(db: Database): RunStore {
   const runs = db.selectFrom('runs').select(['id', 'trigger', 'state', 'version', 'created_at', 'admitted']);

@@ -30,6 +30,14 @@ interface Tables {
     /** Null once the job is dead. */
     due_at: number | null;
   };
+  publications: {
+    id: Generated<number>;
+    thread: string;
+    pull_request: string;
+    head: string;
+    watched: number;
+    publication: string;
+  };
   effects: { key: string; result: string | null; created_at: number };
 }
 

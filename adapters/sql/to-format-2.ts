@@ -1,7 +1,7 @@
 import type { DatabaseSync } from 'node:sqlite';
 
 interface Candidate {
-  target: unknown;
+  target: object;
   stage: string;
   baseCommit: string;
   commands: { setup?: string; test?: string };
@@ -26,6 +26,7 @@ const TESTS = { name: 'Tests', kind: 'tests' };
 
 const candidateOf = ({ commands: { setup, test }, ...candidate }: Candidate) => ({
   ...candidate,
+  start: candidate.baseCommit,
   recipe: { setup, prelude: [], services: [], checks: test ? [{ ...TESTS, command: test, folder: '.' }] : [] },
 });
 
@@ -49,23 +50,45 @@ function resultOf({ candidate, outcome: { commit, pullRequest, ...outcome } }: R
   return {
     target,
     leftUncommitted,
-    commit: checked && { ...rest, stage, baseCommit, ...checked },
+    commit: checked && { ...rest, stage, baseCommit, start: baseCommit, ...checked },
     outcome: { ...outcome, page: pullRequest, opened },
   };
 }
 
-/** Format 1 had one test command where format 2 has a list of checks, and published from the `changes` queue. */
+interface State {
+  change?: { proposal: { order: { summary: string }; branch?: string; targets: object[] } };
+  candidates?: Candidate[];
+  receipt?: { results: Result[] };
+}
+
+function stateOf({ change, candidates, receipt, ...rest }: Required<Pick<State, 'change'>> & State) {
+  const { branch, ...proposal } = change.proposal;
+  const named = (target: object) => ({ ...target, branch, title: proposal.order.summary });
+  const retargeted = <Holder extends { target: object }>(holder: Holder) => ({
+    ...holder,
+    target: named(holder.target),
+  });
+  return {
+    ...rest,
+    change: { ...change, proposal: { ...proposal, targets: proposal.targets.map(named) } },
+    candidates: candidates?.map(candidateOf).map(retargeted),
+    receipt: receipt && { ...receipt, results: receipt.results.map(resultOf).map(retargeted) },
+  };
+}
+
+/** Format 1 had one branch for an order, one test command for a repository, and published from the `changes` queue. */
 export function toFormat2(sqlite: DatabaseSync): void {
-  const rows = sqlite
-    .prepare("select id, state from runs where state_name in ('checking', 'publishing', 'receipted', 'reviewing')")
-    .all();
-  for (const row of rows) {
-    const state: { candidates?: Candidate[]; receipt?: { results: Result[] } } = JSON.parse(String(row.state));
-    const candidates = state.candidates?.map(candidateOf);
-    const receipt = state.receipt && { ...state.receipt, results: state.receipt.results.map(resultOf) };
-    const text = JSON.stringify({ ...state, candidates, receipt });
+  for (const row of sqlite.prepare("select id, state from runs where state_name != 'done'").all()) {
+    const { change, ...state }: State = JSON.parse(String(row.state));
+    if (!change) continue;
+    const text = JSON.stringify(stateOf({ ...state, change }));
     sqlite.prepare('update runs set state = ? where id = ?').run(text, String(row.id));
   }
   // Every unfinished run is queued again at start-up.
-  sqlite.exec("delete from jobs where queue = 'changes'");
+  sqlite.exec(`delete from jobs where queue = 'changes';
+    create table publications (
+      id integer primary key, thread text not null, pull_request text not null, head text not null,
+      watched integer not null, publication text not null, unique (pull_request, head));
+    create index publications_by_thread on publications (thread);
+    create index publications_watched on publications (watched) where watched = 1;`);
 }

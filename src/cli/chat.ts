@@ -1,6 +1,7 @@
 import { createInterface } from 'node:readline/promises';
 import { hasTerminal } from './confirm.ts';
-import { note, openTeammate, type TerminalOptions } from './terminal-teammate.ts';
+import { note } from './note.ts';
+import { openTeammate, type TerminalOptions } from './terminal-teammate.ts';
 
 export async function chat(options: TerminalOptions): Promise<number> {
   const teammate = await openTeammate(options);

@@ -67,6 +67,14 @@ program
   );
 
 program
+  .command('doctor')
+  .description("rehearse a repository's set-up and checks in a real sandbox, and say what is missing")
+  .requiredOption('--repo <name>', 'a repository that BEAVERS_REPOS lists, or a local folder')
+  .option('--json', 'print the result as JSON')
+  .addHelpText('after', example('beavers doctor --repo acme/api'))
+  .action(async (options) => exit(await (await import('./doctor.ts')).doctor(options)));
+
+program
   .command('demo')
   .description('watch the whole job on local stand-ins, with a scripted model and no account')
   .addHelpText('after', example('beavers demo'))

@@ -1,11 +1,11 @@
 import type { Interface } from 'node:readline/promises';
-import { styleText } from 'node:util';
 import type { Button } from '../../ports/message.ts';
 import type { Run, RunEvent } from '../../ports/run.ts';
 import { composeTerminal, repositoriesHere } from '../compose.ts';
 import { Config } from '../config.ts';
 import { describeCall } from '../runs/step-names.ts';
 import { confirm, hasTerminal } from './confirm.ts';
+import { note } from './note.ts';
 
 export interface TerminalOptions {
   repo?: string;
@@ -14,10 +14,6 @@ export interface TerminalOptions {
 
 const INTERRUPTED = 130;
 const ECHO_MS = 250;
-
-export const note = (text: string): void => {
-  process.stderr.write(`${styleText('dim', text, { stream: process.stderr })}\n`);
-};
 
 function showProgress(event: RunEvent): void {
   if (event.type === 'step') note(`${event.text}…`);

@@ -11,6 +11,7 @@ import type { Trigger } from '../../ports/trigger.ts';
 import { type LoopRequest, runLoop } from '../agent/loop.ts';
 import { prompt } from '../agent/prompts.ts';
 import { ALREADY_DELEGATED, AWAITING_APPROVAL, delegateTool } from '../delegation/order/delegate-tool.ts';
+import type { ProposeParts } from '../delegation/order/propose.ts';
 import type { Limits } from '../policy.ts';
 import type { Catalog } from '../reading/catalog.ts';
 import { Reading } from '../reading/reading.ts';
@@ -23,7 +24,7 @@ import { replyBlocks } from './reply.ts';
 import { asksForPlan, PLAN_ONLY, type Situation } from './situation.ts';
 
 /** Nothing here can write: that is the first promise. */
-export interface FrontAgentParts {
+export interface FrontAgentParts extends Pick<ProposeParts, 'people' | 'pullRequestLog' | 'settingsFor'> {
   model: Model;
   catalogFor(trigger: Trigger): Catalog;
   context: ChatContext;
@@ -94,6 +95,9 @@ export class FrontAgent {
       );
       return { ...message, content };
     });
+    // An order that code wrote has no conversation behind it.
+    if (messages.length === 0)
+      messages.push({ role: 'user', content: `${change.proposal.order.summary}\n\n${output.value}` });
     return this.#converse(run, reading, messages, supervision, {
       closed: ALREADY_DELEGATED,
       subjects: outcome.commits,
@@ -108,7 +112,7 @@ export class FrontAgent {
     { closed, subjects = [], unfinished = [] }: Partial<Situation> & { closed?: string; subjects?: string[] },
   ): Promise<Answer> {
     const { model, catalogFor, context, forge, redactor, limits, recall } = this.#parts;
-    const delegation = delegateTool({ ...this.#parts, runId: run.id, reading, unfinished });
+    const delegation = delegateTool({ ...this.#parts, runId: run.id, trigger: run.trigger, reading, unfinished });
     delegation.closed = closed;
     const mayPropose = run.trigger.authority === 'propose';
     const request: LoopRequest = {

@@ -1,6 +1,12 @@
 import type { Block, Message, Span } from '../../ports/message.ts';
 
-type Part = string | Span;
+export type Part = string | Span;
+export type Row = [label: string, ...value: Part[]];
+/** So that a row can be written as `condition && row`. */
+export type MaybeRow = Row | false | '' | undefined;
+
+export const present = (rows: MaybeRow[]): Row[] => rows.filter((row) => Array.isArray(row));
+
 const spansOf = (parts: Part[]): Span[] => parts.map((part) => (typeof part === 'string' ? { text: part } : part));
 
 export const line = (...parts: Part[]): Block => ({ kind: 'text', spans: spansOf(parts) });
@@ -11,8 +17,10 @@ export const code = (text: string): Span => ({ text, code: true });
 export const person = (id: string): Span => ({ text: id, person: true });
 
 /** Labelled facts, one to a line. */
-export const facts = (rows: [label: string, ...value: Part[]][]): Block =>
-  line(...rows.flatMap(([label, ...value], index) => [index > 0 ? '\n' : '', bold(`${label}:`), ' ', ...value]));
+export const facts = (rows: MaybeRow[]): Block =>
+  line(
+    ...present(rows).flatMap(([label, ...value], index) => [index > 0 ? '\n' : '', bold(`${label}:`), ' ', ...value]),
+  );
 
 export function plainText({ title, blocks }: Message): string {
   const spanText = ({ text, url }: Span) => (url && url !== text ? `${text} (${url})` : text);

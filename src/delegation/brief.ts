@@ -51,6 +51,8 @@ export async function briefFor(
       repo: target.repository.name,
       path: target.folder === home ? '.' : `../${target.folder}`,
       task: target.item.task,
+      merging: checkout.mergeFrom && target.base,
+      log: target.log,
       touches: target.item.touches?.join(', '),
       checks: recipe.checks
         .slice(0, CHECKS_NAMED)

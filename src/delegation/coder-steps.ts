@@ -51,7 +51,11 @@ export function coderSteps(parts: CoderStepParts): Pick<Steps, 'approved' | 'cod
       const { change, work, candidates } = run.state;
       const coding = codings.get(run.id);
       const deadline = coding?.deadline ?? parts.clock.now() + parts.ceilingMs;
-      const receipt = await checkCandidates(parts, change.proposal, candidates, { ...watch, deadline });
+      const receipt = await checkCandidates(parts, change.proposal, candidates, {
+        ...watch,
+        deadline,
+        requester: run.trigger.actor,
+      });
       const repairs = coding?.mayRepair && repairRequest(receipt);
       if (!repairs) await dismiss(run);
       return unlessStopped(run, watch.signal, { is: repairs ? 'repairing' : 'publishing', change, work, receipt });

@@ -1,17 +1,19 @@
-import type { Proposal } from '../../ports/change.ts';
+import type { Proposal, Target } from '../../ports/change.ts';
 import type { Chat } from '../../ports/chat.ts';
+import type { Clock } from '../../ports/clock.ts';
 import type { Log } from '../../ports/log.ts';
+import type { PullRequestLog } from '../../ports/pull-request-log.ts';
 import type { Decision, KeptWork, Run, RunStore } from '../../ports/run.ts';
 import type { Sandboxes } from '../../ports/sandbox.ts';
-import type { Staging } from '../../ports/staging.ts';
 import { NO_USAGE } from '../agent/usage.ts';
 import { line, person, plainText } from '../conversation/message.ts';
 import type { Outbox } from '../conversation/outbox.ts';
 import type { Steps } from '../runs/runner.ts';
 import { showIn } from '../runs/slots.ts';
-import { hasKeptWork, released } from './gates/verdict.ts';
+import { awaitsCi, hasKeptWork, released } from './gates/verdict.ts';
 import { APPROVAL_MS } from './order/approval.ts';
 import { decisionLine, orderCard } from './order/order-card.ts';
+import type { People } from './order/people.ts';
 import { needsCoder } from './order/work-order.ts';
 import type { PublishingParts } from './publishing/once.ts';
 import { publish } from './publishing/publish.ts';
@@ -21,8 +23,10 @@ export interface DelegationParts extends PublishingParts {
   outbox: Outbox;
   chat: Pick<Chat, 'credit'>;
   runs: RunStore;
-  staging: Staging;
   sandboxes: Pick<Sandboxes, 'reap'>;
+  people: People;
+  pullRequestLog: PullRequestLog;
+  clock: Clock;
   log: Log;
 }
 
@@ -57,15 +61,26 @@ export const delegationSteps = (parts: DelegationParts): DelegationSteps => ({
 
   async publishing({ trigger, state }, { emit }) {
     const { name, url } = await parts.chat.credit(trigger);
-    const credits = { requester: await parts.redactor.redact(name), url };
+    const credits = async ({ repository }: Target) => ({
+      requester: await parts.redactor.redact(name),
+      url,
+      login: (await parts.people.writerIn(trigger.actor, repository).catch(() => undefined))?.login,
+    });
     const receipt = await publish(parts, state.change.proposal, state.receipt, credits, emit);
+    for (const { target, commit, outcome } of receipt.results) {
+      if (!commit || outcome.is !== 'published' || !outcome.page) continue;
+      await parts.pullRequestLog.record({
+        ...{ trigger, repo: target.repository.name, number: outcome.page.number, commit: outcome.head ?? commit.id },
+        ...{ own: !target.existing?.author, awaitsCi: awaitsCi(commit, receipt), at: parts.clock.now() },
+      });
+    }
     return { ...state, is: 'receipted', receipt };
   },
 
   async receipted(run, { emit }) {
     const { change, receipt } = run.state;
-    const { branch, digest, expiresAt } = change.proposal;
-    const message = renderReceipt(receipt, branch);
+    const { digest, expiresAt } = change.proposal;
+    const message = renderReceipt(receipt);
     const kept = { change, receipt, shownBy: run.id, expiresAt: expiresAt - APPROVAL_MS + KEPT_MS };
     const keeper = hasKeptWork(receipt) ? await keep(parts.runs, run, kept) : undefined;
     const buttons = keeper && offerFor(receipt, `${keeper.id} ${digest}`);
@@ -80,7 +95,7 @@ export const delegationSteps = (parts: DelegationParts): DelegationSteps => ({
 
   async released(run) {
     const { kept, decision } = run.state;
-    const { title, blocks } = renderReceipt(kept.receipt, kept.change.proposal.branch);
+    const { title, blocks } = renderReceipt(kept.receipt);
     await showIn(parts.outbox, { ...run, id: kept.shownBy }, 'receipt', {
       title,
       blocks: [...blocks, releaseLine(decision)],

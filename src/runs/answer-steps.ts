@@ -83,9 +83,11 @@ export function answerSteps(parts: AnswerParts): AnswerSteps {
   async function review(run: Run<State<'reviewing'>>, step: StepContext): Promise<State<'answered'>> {
     const { change, receipt, work } = run.state;
     const outcome = {
-      receipt: plainText(renderReceipt(receipt, change.proposal.branch)),
+      receipt: plainText(renderReceipt(receipt)),
       report: clip(work.report, 3000),
-      commits: receipt.results.flatMap((result) => result.commit?.id ?? []),
+      commits: receipt.results.flatMap(
+        ({ commit, outcome }) => (outcome.is === 'published' && outcome.head) || (commit?.id ?? []),
+      ),
     };
     const { taken, ...supervision } = supervise(run, step);
     const { blocks, usage, problem } = await front.review(run, change, outcome, supervision);

@@ -81,7 +81,7 @@ export class Controls {
     if (!pending) return NOT_WAITING;
     const [approve, digest = ''] = [action === 'approve', value.split(' ')[1]];
     const obstacle =
-      (await approvals.obstacle(by, run.trigger, pending.proposal)) ??
+      (await approvals.obstacle(by, approve, run.trigger, pending.proposal)) ??
       (approve && (await isBeingRevised(runs, run, approvers)) ? BEING_REVISED : undefined);
     const decided = decide(run.state, { approve, digest, by, obstacle, at: clock.now() });
     if (typeof decided === 'string') return decided;

@@ -86,7 +86,8 @@ export async function setUp(script, { files = SHOP, toml = '', env = {}, slack: 
     expect
       .poll(() => [
         query("select id from runs where state_name = 'done'").length >= runs,
-        query("select id from runs where state_name not in ('done', 'waiting') union select id from jobs").length,
+        query("select id from runs where state_name not in ('done', 'waiting', 'kept') union select id from jobs")
+          .length,
       ])
       .toEqual([true, 0]);
 

@@ -2,6 +2,7 @@ import type { Candidate } from '../../../ports/change.ts';
 import type { StagedCommit, Staging } from '../../../ports/staging.ts';
 import type { Redactor } from '../../secrets/redactor.ts';
 import { shortCommit } from '../../text.ts';
+import { branchOf } from '../order/work-order.ts';
 
 const MAX_COMMITS = 100;
 const MEGABYTE = 1024 * 1024;
@@ -11,42 +12,57 @@ const TOTAL_BYTES = 50 * MEGABYTE;
 const CI_FILES =
   /^(\.github\/(workflows|actions)(\/|$)|\.github$|\.circleci\/|\.buildkite\/|\.gitlab-ci\.yml$|\.travis\.yml$|azure-pipelines\.yml$|Jenkinsfile$)/i;
 
+export const isCiFile = (path: string): boolean => CI_FILES.test(path);
+
 /** Why these commits are not what was approved. Every commit counts, since every commit would be published. */
 export async function checkAgainstOrder(
   { staging, redactor }: { staging: Staging; redactor: Redactor },
-  { target, stage, baseCommit, refs }: Candidate,
-  branch: string,
+  { target, stage, start, baseCommit, mergeFrom, refs }: Candidate,
 ): Promise<string[]> {
+  const branch = branchOf(target);
   const { [`refs/heads/${branch}`]: head, ...others } = refs;
   const strays = Object.keys(others).map((ref) => (ref === 'HEAD' ? 'a detached HEAD' : ref));
   if (!head || strays.length > 0)
     return [`The coder committed to ${some(strays)}, and the order allows only ${branch}.`];
 
-  const commits = await staging.commits(stage, baseCommit, head, MAX_COMMITS);
+  const mergeable = mergeFrom ? [baseCommit] : [];
+  const commits = await staging.commits(stage, [start, ...mergeable], head, MAX_COMMITS);
   if (!commits) return [`There are more than ${MAX_COMMITS} new commits.`];
-  const straight = commits.every(({ parents }, index) => parents.join() === (commits[index - 1]?.id ?? baseCommit));
+  const straight = commits.every(
+    ({ parents: [first, ...merged] }, index) =>
+      first === (commits[index - 1]?.id ?? start) && ['', ...mergeable].includes(merged.join()),
+  );
   if (commits.length === 0 || !straight) {
-    return [`The commits are not a straight line from ${target.base}: history was rewritten or merged.`];
+    return [
+      `The commits are not a straight line from ${target.existing?.branch ?? target.base}: history was rewritten or merged.`,
+    ];
   }
 
   const reasons = checkFiles(commits, target.item.touches ?? []);
   if (reasons.length > 0) return reasons;
-  for (const { id } of commits) {
-    for (const { place, added, removed } of await staging.textOf(stage, id)) {
-      // What a commit only moves or edits around was there before it.
-      const isNew = ({ start, end }: { start: number; end: number }) => !removed.includes(added.slice(start, end));
-      const secret = (await redactor.find(added)).find((finding) => finding.certain && isNew(finding));
-      if (secret) return [`Commit ${shortCommit(id)} holds ${secret.kind}, in ${place}.`];
-    }
+  for (const commit of commits) {
+    const problem = await checkText(redactor, commit, await staging.textOf(stage, commit));
+    if (problem) return [`Commit ${shortCommit(commit.id)} holds ${problem}.`];
   }
   return [];
+}
+
+async function checkText(redactor: Redactor, { parents }: StagedCommit, texts: Awaited<ReturnType<Staging['textOf']>>) {
+  for (const { place, added, removed } of texts) {
+    // What a commit only moves or edits around was there before it.
+    const isNew = ({ start, end }: { start: number; end: number }) => !removed.includes(added.slice(start, end));
+    const secret = (await redactor.find(added)).find((finding) => finding.certain && isNew(finding));
+    if (secret) return `${secret.kind}, in ${place}`;
+    if (parents.length > 1 && /^<{7} /m.test(added)) return `an unresolved conflict, in ${place}`;
+  }
+  return undefined;
 }
 
 function checkFiles(commits: StagedCommit[], declared: string[]): string[] {
   const touched = commits.flatMap((commit) => commit.touched);
   const paths = (test: (file: (typeof touched)[number]) => boolean) =>
     some(touched.filter(test).map(({ path }) => path));
-  const ci = declared.includes('ci') ? '' : paths(({ path }) => CI_FILES.test(path));
+  const ci = declared.includes('ci') ? '' : paths(({ path }) => isCiFile(path));
   const submodules = declared.includes('submodules')
     ? ''
     : paths((file) => file.submodule || file.path === '.gitmodules');

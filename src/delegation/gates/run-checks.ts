@@ -1,15 +1,12 @@
 import { hash } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
-import type { ChangedFile, Checkout, CheckResult, Failure } from '../../../ports/change.ts';
+import type { Attempt, ChangedFile, Checkout, CheckResult, Failure } from '../../../ports/change.ts';
 import type { Check, Recipe } from '../../../ports/recipe.ts';
 import type { Emit } from '../../../ports/run.ts';
 import { matcher } from '../recipe/globs.ts';
 import { gitInside } from '../workspace/checkout.ts';
 import { type Opening, openWorkspace } from '../workspace/open.ts';
 import type { Workspace, WorkspaceParts } from '../workspace/workspace.ts';
-
-export type Attempt =
-  { status: 'passed'; seconds: number; flaky: boolean } | { status: 'failed' | 'could not run'; failure: Failure };
 
 /** What checks did on base commits. A restart empties it, since only a restart changes a sandbox's settings. */
 export const baseResults = () => new LRUCache<string, Attempt['status']>({ max: 5000 });
@@ -22,7 +19,10 @@ export interface RunChecksParts extends WorkspaceParts {
 const NOT_RUN = /^exit code 12[67]$/;
 
 /** The checks that these files call for. */
-export function checksFor({ checks, packages = [] }: Recipe, files: ChangedFile[]): Check[] {
+export function checksFor(
+  { checks, packages = [] }: Pick<Recipe, 'checks' | 'packages'>,
+  files: ChangedFile[],
+): Check[] {
   const touches = (globs: string[]) => {
     const matches = matcher(globs);
     return files.filter(({ path }) => matches(path)).length;
@@ -34,24 +34,26 @@ export function checksFor({ checks, packages = [] }: Recipe, files: ChangedFile[
 /** The sandbox is new, and holds only what was committed: nothing that a coder left lying around can help a check pass. */
 export async function runInCleanSandbox(
   parts: WorkspaceParts,
-  opening: Opening,
+  opening: Opening & { onCheck?(check: Check): void },
   checkout: Checkout,
   checks: Check[],
-): Promise<[Check, Attempt][]> {
+): Promise<{ attempts: [Check, Attempt][]; unready?: Failure }> {
   const workspace = await openWorkspace(parts, opening);
   try {
     await workspace.startServices(checkout);
     const failure = workspace.unready.get(checkout.target.folder);
-    if (failure) return checks.map((check) => [check, { status: 'could not run', failure }]);
+    if (failure)
+      return { attempts: checks.map((check) => [check, { status: 'could not run', failure }]), unready: failure };
     const attempt = attempter(parts, workspace, checkout);
     const attempts: [Check, Attempt][] = [];
     for (const check of checks) {
+      opening.onCheck?.(check);
       const first = await attempt(check);
       const second =
         first.status === 'failed' && parts.clock.now() < opening.deadline ? await attempt(check) : undefined;
       attempts.push([check, second?.status === 'passed' ? { ...second, flaky: true } : first]);
     }
-    return attempts;
+    return { attempts };
   } finally {
     await workspace.close();
   }
@@ -76,7 +78,7 @@ export async function runChecks(
   checkout: Checkout,
   checks: Check[],
 ): Promise<CheckResult[]> {
-  const attempts = await runInCleanSandbox(parts, opening, checkout, checks);
+  const { attempts } = await runInCleanSandbox(parts, opening, checkout, checks);
   // The earlier ones too, since a check may need what one before it built.
   const needed = checks.slice(0, attempts.findLastIndex(([, { status }]) => status !== 'passed') + 1);
   const onBase = await statusesOnBase(parts, opening, checkout, needed);
@@ -101,9 +103,9 @@ async function statusesOnBase(
   if (known.every(Boolean) || !inTime()) return known;
 
   opening.emit({ type: 'step', text: `Running the same checks on ${checkout.target.base}` });
-  const attempts = await runInCleanSandbox(parts, { ...opening, at }, checkout, checks).catch((error) => {
+  const { attempts } = await runInCleanSandbox(parts, { ...opening, at }, checkout, checks).catch((error) => {
     parts.log.warn('The base could not be checked', error);
-    return [];
+    return { attempts: [] };
   });
   return attempts.map(([check, { status }]) => {
     if (status !== 'passed' && !inTime()) return undefined;

@@ -1,6 +1,6 @@
 import pLimit from 'p-limit';
-import type { Commit, TestChange } from '../../../ports/change.ts';
-import type { Staging } from '../../../ports/staging.ts';
+import type { TestChange } from '../../../ports/change.ts';
+import type { Difference, Staging } from '../../../ports/staging.ts';
 import { readTestCases } from './test-cases.ts';
 
 const TEST_PATH =
@@ -41,11 +41,11 @@ export function compareTests(path: string, before: string, after: string | undef
   return isTestFile && aroundThem ? [...changes, { path, how: 'edited' }] : changes;
 }
 
-export async function testChanges(staging: Staging, { stage, baseCommit, id, files }: Commit): Promise<TestChange[]> {
+export async function testChanges(staging: Staging, { stage, from, to, files }: Difference): Promise<TestChange[]> {
   const paths = files.map(({ path }) => path).filter((path) => TEST_PATH.test(path) || MAY_HOLD_TESTS.test(path));
   const changes = await pLimit(4).map(paths, async (path) => {
-    const before = await staging.readText(stage, baseCommit, path);
-    return before === undefined ? [] : compareTests(path, before, await staging.readText(stage, id, path));
+    const before = await staging.readText(stage, from, path);
+    return before === undefined ? [] : compareTests(path, before, await staging.readText(stage, to, path));
   });
   return changes.flat();
 }

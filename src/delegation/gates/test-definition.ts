@@ -1,8 +1,7 @@
 import { posix } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import type { Commit } from '../../../ports/change.ts';
 import type { Check } from '../../../ports/recipe.ts';
-import type { Staging } from '../../../ports/staging.ts';
+import type { Difference, Staging } from '../../../ports/staging.ts';
 import { type PackageManifest, parseManifest, scriptsInPlay } from '../recipe/manifest.ts';
 
 const SETTINGS_FILES: Record<Check['kind'] | 'any', RegExp> = {
@@ -75,14 +74,14 @@ const DECIDING_PARTS: [name: RegExp, partOf: (text: string, commands: string) =>
 /** The changed files that decide what "the checks pass" means. With any of them changed, a pass proves nothing. */
 export async function alteredDefinition(
   staging: Staging,
-  { stage, baseCommit, id, files }: Pick<Commit, 'stage' | 'baseCommit' | 'id' | 'files'>,
+  { stage, from, to, files }: Difference,
   checks: Check[],
 ): Promise<string[]> {
   if (checks.length === 0) return [];
   const commands = checks.map(({ command }) => command).join('\n');
   const programs = new Set<string>();
   for (const folder of new Set(checks.map((check) => check.folder))) {
-    const manifest = parseManifest(await staging.readText(stage, baseCommit, posix.join(folder, 'package.json')));
+    const manifest = parseManifest(await staging.readText(stage, from, posix.join(folder, 'package.json')));
     for (const program of programsIn([commands, ...Object.values(inPlay(manifest, commands))])) {
       programs.add(program === 'make' ? program : posix.join(folder, program));
     }
@@ -94,7 +93,7 @@ export async function alteredDefinition(
     const name = posix.basename(path);
     const partOf = DECIDING_PARTS.find(([pattern]) => pattern.test(name))?.[1];
     const [before = '', after = ''] = partOf
-      ? await Promise.all([baseCommit, id].map((commit) => staging.readText(stage, commit, path)))
+      ? await Promise.all([from, to].map((commit) => staging.readText(stage, commit, path)))
       : [];
     const decides = partOf
       ? !isDeepStrictEqual(partOf(before, commands), partOf(after, commands))

@@ -1,6 +1,6 @@
 import type { CheckResult, Commit, Receipt, Result } from '../../../ports/change.ts';
 
-export type FailedCheck = Exclude<CheckResult, { status: 'passed' }>;
+type FailedCheck = Exclude<CheckResult, { status: 'passed' }>;
 
 export const failuresOf = (commit: Commit | undefined): FailedCheck[] =>
   commit?.checks.filter((check) => check.status !== 'passed') ?? [];
@@ -14,11 +14,19 @@ export function doubtAbout(commit: Commit): string | undefined {
   const [failure] = failuresOf(commit);
   if (failure) return failure.status === 'failed' ? 'checks failed' : 'checks could not run';
   if (commit.altered.length > 0) return 'not verified';
+  if (commit.leftToCi) return 'waiting for CI';
   return commit.checks.some(({ kind }) => kind === 'tests') ? undefined : 'not tested';
 }
 
-export const isDraft = (commit: Commit, { draftedBy }: Receipt): boolean =>
+const isUnproven = (commit: Commit, { draftedBy }: Receipt) =>
   draftedBy !== undefined || failuresOf(commit).length > 0 || commit.altered.length > 0;
+
+export const isDraft = (commit: Commit, receipt: Receipt): boolean =>
+  isUnproven(commit, receipt) || commit.leftToCi === true;
+
+/** A pass in CI is all that it lacks. */
+export const awaitsCi = (commit: Commit, receipt: Receipt): boolean =>
+  commit.leftToCi === true && !isUnproven(commit, receipt);
 
 /** Whether a person may still have the rest published. What the order check refused never is. */
 export const hasKeptWork = ({ results, unlinked }: Receipt): boolean =>

@@ -3,6 +3,7 @@ import type { Chat } from '../../../ports/chat.ts';
 import type { Trigger } from '../../../ports/trigger.ts';
 import type { Policy } from '../../policy.ts';
 import type { RepositorySettings } from '../../repository-settings.ts';
+import type { People } from './people.ts';
 
 export const APPROVAL_MS = 24 * 60 * 60_000;
 
@@ -11,6 +12,7 @@ export interface ApprovalParts {
   policy: Pick<Policy, 'approvers' | 'access'>;
   /** The owner, and those listed by name. */
   approvers: readonly string[];
+  people: People;
   settingsFor(repo: string): RepositorySettings;
 }
 
@@ -22,23 +24,34 @@ export class Approvals {
     this.#parts = parts;
   }
 
-  /** Why this person may not decide on the order, if they may not. */
-  async obstacle(actor: string, trigger: Trigger, proposal: Proposal): Promise<string | undefined> {
-    const { approvers, policy } = this.#parts;
+  /** Why this person may not approve the order, or reject it, if they may not. */
+  async obstacle(actor: string, approves: boolean, trigger: Trigger, proposal: Proposal): Promise<string | undefined> {
+    const { approvers, policy, people } = this.#parts;
+    const author = proposal.targets.find(({ existing }) => existing?.author)?.existing?.author;
+    const isAuthor = author !== undefined && people.withLogin(author).includes(actor);
+    if (approves && author && !isAuthor) return `Only its author, ${author}, can approve commits to this pull request.`;
     if (approvers.includes(actor)) return undefined;
-    if (policy.approvers.includes('everyone')) {
-      return (await this.#isMember(actor))
-        ? undefined
-        : 'Only full members who may use Beavers can decide on a work order.';
-    }
-    if (actor === trigger.actor && (await this.isWaived(trigger, proposal))) return undefined;
-    return 'Only the owner and the approvers listed in beavers.toml can approve or reject a work order.';
+
+    const isOwn = isAuthor || actor === trigger.actor;
+    const isOpen = policy.approvers.includes('everyone') || (isOwn && (await this.isWaived(trigger, proposal)));
+    if ((isOpen || (isOwn && (await this.#canWriteToAll(actor, proposal)))) && (await this.#isMember(actor)))
+      return undefined;
+    if (isOpen) return 'Only full members who may use Beavers can decide on a work order.';
+    return 'Only the owner, the approvers in beavers.toml, and a requester whom it links to a GitHub account with write access can approve or reject a work order.';
+  }
+
+  async #canWriteToAll(actor: string, { targets }: Proposal): Promise<boolean> {
+    const accounts = targets.map(({ repository }) =>
+      this.#parts.people.writerIn(actor, repository).catch(() => undefined),
+    );
+    return (await Promise.all(accounts)).every(Boolean);
   }
 
   /** Never for a change to CI or submodules, which runs with the repository's secrets as soon as it is pushed. */
   async isWaived({ actor, automated }: Trigger, { targets }: Proposal): Promise<boolean> {
     const waived = targets.every(
-      ({ repository, item }) => !this.#parts.settingsFor(repository.name).approval && !item.touches?.length,
+      ({ repository, item, existing }) =>
+        !this.#parts.settingsFor(repository.name).approval && !item.touches?.length && !existing?.author,
     );
     return waived && !automated && (await this.#isMember(actor));
   }

@@ -1,31 +1,37 @@
 import type { Proposal, Target } from '../../../ports/change.ts';
 import type { Block, Message, Span } from '../../../ports/message.ts';
 import type { Decision } from '../../../ports/run.ts';
-import { bold, code, facts, line, person, quote } from '../../conversation/message.ts';
-import { needsCoder, titleOf } from './work-order.ts';
+import { bold, code, codeBlock, facts, line, person, quote } from '../../conversation/message.ts';
+import { branchOf, needsCoder } from './work-order.ts';
 
 const GUARDED = { ci: 'CI configuration', submodules: 'submodules' };
 
-function outputOf(proposal: Proposal, target: Target): (string | Span)[] {
-  const { item, repository, base } = target;
-  if (item.output === 'issue') return ['an issue titled ', bold(titleOf(proposal, target)), ', with exactly this text'];
-  const titled = item.title ? [', titled ', bold(item.title)] : [];
+function outputOf({ order }: Proposal, target: Target): (string | Span)[] {
+  const { item, repository, base, title, existing } = target;
+  if (item.output === 'issue') return ['an issue titled ', bold(title), ', with exactly this text'];
+  if (existing) {
+    const otherwise = typeof item.pullRequest === 'number' ? '' : ', or a new pull request if that has closed by then';
+    return ['more commits on ', { text: `#${existing.number}`, url: existing.url }, otherwise];
+  }
+  const titled = title === order.summary ? [] : [', titled ', bold(title)];
   return [repository.kind === 'hosted' ? 'a pull request into ' : 'a local branch from ', code(base), ...titled];
 }
 
 function targetBlocks(proposal: Proposal, target: Target, index: number): Block[] {
-  const { item, repository } = target;
-  const several = proposal.targets.length > 1;
-  const touches = needsCoder(target) && item.touches?.map((part) => GUARDED[part]).join(' and ');
+  const { item, repository, base, existing, log } = target;
+  const [number, role] = proposal.targets.length > 1 ? [`${index + 1}. `, ` (${item.role})`] : ['', ''];
+  const touches = item.touches?.map((part) => GUARDED[part]).join(' and ');
+  const heading = [line(number, bold(repository.name), role, ': ', ...outputOf(proposal, target)), quote(item.task)];
+  if (!needsCoder(target)) return heading;
   return [
-    line(
-      several ? `${index + 1}. ` : '',
-      bold(repository.name),
-      several ? ` (${item.role}): ` : ': ',
-      ...outputOf(proposal, target),
-    ),
-    quote(item.task),
-    ...(touches ? [facts([['May change', touches]])] : []),
+    ...heading,
+    ...(log ? [codeBlock(log)] : []),
+    facts([
+      ['Branch', code(branchOf(target))],
+      item.mergeBase && ['Merges', code(base), ' into that branch'],
+      touches && ['May change', touches],
+      existing?.author && ['Needs the approval of', `its author, ${existing.author}`],
+    ]),
   ];
 }
 
@@ -40,20 +46,18 @@ export function decisionLine({ verdict, by, waived }: Decision): Block {
 
 /** Every word that the coder will be given, as literal text. An outcome takes the place of the buttons. */
 export function orderCard(runId: string, proposal: Proposal, outcome?: Block): Message {
-  const { order, targets, branch, digest } = proposal;
-  const rows: ([string, string | Span] | false)[] = [
-    order.links !== undefined && ['Links', order.links],
-    ['Stops at', order.stopAt],
-    targets.some(needsCoder) && ['Branch', code(branch)],
-    !targets.every(needsCoder) && [
-      'Added below each issue',
-      "the requester's name, and links to this thread and the other results",
-    ],
-  ];
+  const { order, targets, digest } = proposal;
   const blocks = [
     line(bold(order.summary)),
     ...targets.flatMap((target, index) => targetBlocks(proposal, target, index)),
-    facts(rows.filter((row) => row !== false)),
+    facts([
+      order.links && ['Links', order.links],
+      ['Stops at', order.stopAt],
+      !targets.every(needsCoder) && [
+        'Added below each issue',
+        "the requester's name, and links to this thread and any other results",
+      ],
+    ]),
   ];
   if (outcome) return { title: 'Work order', blocks: [...blocks, outcome] };
   const value = `${runId} ${digest}`;

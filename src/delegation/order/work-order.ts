@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import type { Proposal, Target, WorkOrder } from '../../../ports/change.ts';
+import type { Target, WorkOrder } from '../../../ports/change.ts';
+import type { Repository } from '../../../ports/repository.ts';
 import { oneLine, sanitise } from '../../secrets/sanitise.ts';
 
 // Sanitised here, so that the approver and the coder read the same characters.
@@ -21,6 +22,11 @@ const workOrder: z.ZodType<WorkOrder> = z.strictObject({
           .describe('All that the coder needs: files, behaviour, tests. For an issue, its exact Markdown'),
         title: sentence(200).optional().describe('If not the summary'),
         base: z.string().optional().describe('Base branch, if not the default'),
+        pullRequest: z
+          .union([z.int().min(1), z.literal('new')])
+          .optional()
+          .describe("An open one to add commits to. Default: this thread's, if still open"),
+        mergeBase: z.boolean().optional().describe('Merge the base into it, to resolve conflicts'),
         touches: z
           .array(z.enum(['ci', 'submodules']))
           .optional()
@@ -44,4 +50,6 @@ export const DELEGATE = {
 
 export const needsCoder = ({ item }: Target): boolean => item.output === 'pull_request';
 
-export const titleOf = ({ order }: Proposal, { item }: Target): string => item.title ?? order.summary;
+export const branchOf = ({ existing, branch }: Target): string => existing?.branch ?? branch;
+
+export const folderOf = ({ name }: Repository): string => (name.split('/').at(-1) ?? '').replace(/[^\w.-]|^[.-]/g, '_');

@@ -2,7 +2,7 @@ import type { Outcome, Proposal, Target } from '../../../ports/change.ts';
 import { messageOf } from '../../text.ts';
 import { APPROVAL_MS } from '../order/approval.ts';
 import { certainty, openOnce, type PublishingParts, patiently, screened } from './once.ts';
-import { type Credits, issueMarker, issueText } from './page-text.ts';
+import { type Credits, issueText, markerOf } from './page-text.ts';
 
 const CLOCK_SKEW_MS = 3_600_000;
 
@@ -13,7 +13,7 @@ export async function publishIssue(
   credits: Credits,
 ): Promise<Outcome> {
   const repo = target.repository.name;
-  const find = () => issues.find(repo, issueMarker(proposal), proposal.expiresAt - APPROVAL_MS - CLOCK_SKEW_MS);
+  const find = () => issues.find(repo, markerOf(proposal), proposal.expiresAt - APPROVAL_MS - CLOCK_SKEW_MS);
   try {
     const text = await screened(redactor, issueText(proposal, target, credits));
     const open = () => issues.open({ repo, ...text });

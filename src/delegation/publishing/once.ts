@@ -1,16 +1,19 @@
 import pRetry from 'p-retry';
 import type { Effects } from '../../../ports/effects.ts';
 import type { Publisher } from '../../../ports/publisher.ts';
+import type { Staging } from '../../../ports/staging.ts';
 import type { Redactor } from '../../secrets/redactor.ts';
 
 export interface PublishingParts {
   publisher: Publisher;
   effects: Effects;
   redactor: Redactor;
+  staging: Staging;
 }
 
 /** For work that looks before it acts, so that a reply that was lost creates nothing twice. */
-export const patiently = <T>(work: () => Promise<T>): Promise<T> => pRetry(work, { retries: 2, minTimeout: 300 });
+export const patiently = <T>(work: () => Promise<T>, retries = 2): Promise<T> =>
+  pRetry(work, { retries, minTimeout: 300 });
 
 /** Opens a pull request or an issue, unless an earlier attempt did, and returns its number. */
 export async function openOnce(

@@ -1,40 +1,49 @@
 import type { Commit, Proposal, Target } from '../../../ports/change.ts';
-import { titleOf } from '../order/work-order.ts';
 import { checkRows } from '../receipt/check-rows.ts';
+import { fillTemplate } from './template.ts';
 
 export interface Credits {
   requester: string;
   url?: string;
+  /** The requester's account, where it is linked and can write to the repository. */
+  login?: string;
 }
 
 // A word joiner keeps `@name` from paging anyone.
 const quiet = (text: string) => text.replaceAll('@', '@\u2060');
-const literal = (text: string) => quiet(text).replace(/[\\`*_[\]<>&|~#!]/g, '\\$&');
+const literal = (text: string) => quiet(text).replace(/[\\`*_[\]<>&|~#]/g, '\\$&');
 
-/** Hidden in an issue's text, by which it is found after a lost reply or a crash. */
-export const issueMarker = ({ digest }: Proposal): string => `<!-- beavers:${digest.slice(0, 24)} -->`;
+/** Hidden in an issue or a comment, by which it is found after a lost reply or a crash. */
+export const markerOf = ({ digest }: Proposal): string => `<!-- beavers:${digest.slice(0, 24)} -->`;
 
-const closing = ({ order }: Proposal, { requester, url }: Credits, facts: string[]) => [
-  ...(order.links ? [literal(order.links)] : []),
-  '---',
-  [`- Requested by ${literal(requester)}${url ? ` in [this thread](${url})` : ''}`, ...facts].join('\n'),
-  'Opened by Beavers from an approved work order.',
-];
+function closing({ order }: Proposal, { requester, url, login }: Credits, facts: string[]): string[] {
+  const credit = `- Requested by ${literal(requester)}${login ? ` (@${login})` : ''}${url ? ` in [this thread](${url})` : ''}`;
+  return [
+    ...(order.links ? [literal(order.links)] : []),
+    '---',
+    [credit, ...facts].join('\n'),
+    'Made by Beavers from an approved work order.',
+  ];
+}
 
 /** Only approved words and checked facts. Nothing that the coder said is published. */
-export function pullRequestText(proposal: Proposal, target: Target, commit: Commit, credits: Credits) {
+export function pullRequestText(
+  proposal: Proposal,
+  { target, commit, credits }: { target: Target; commit: Commit; credits: Credits },
+  { head, template }: { head: string; template: string },
+) {
   const rows = checkRows(commit, target.base).map(([label, ...parts]) => {
     const text = parts.map((part) => (typeof part === 'string' ? part : part.text)).join('');
     return `- ${literal(`${label}: ${text}`)}`;
   });
-  const body = [literal(target.item.task), ...closing(proposal, credits, [`- Commit: ${commit.id}`, ...rows])];
-  return { title: quiet(titleOf(proposal, target)), body: body.join('\n\n') };
+  const about = fillTemplate(template, literal(target.item.task));
+  const body = [about, ...closing(proposal, credits, [`- Commit: ${head}`, ...rows])];
+  return { title: quiet(target.title), body: body.join('\n\n') };
 }
 
 /** The card's text, unchanged. Its mentions, images and markup were refused before the card was shown. */
-export function issueText(proposal: Proposal, target: Target, credits: Credits) {
-  const body = [target.item.task, ...closing(proposal, credits, []), issueMarker(proposal)];
-  return { title: titleOf(proposal, target), body: body.join('\n\n') };
+export function issueText(proposal: Proposal, { item, title }: Target, credits: Credits) {
+  return { title, body: [item.task, ...closing(proposal, credits, []), markerOf(proposal)].join('\n\n') };
 }
 
 /** Adds the addresses that the text lacks, so it is safe to repeat. */

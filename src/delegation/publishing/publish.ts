@@ -1,4 +1,4 @@
-import type { Proposal, Receipt, Result } from '../../../ports/change.ts';
+import type { Proposal, Receipt, Result, Target } from '../../../ports/change.ts';
 import type { Emit } from '../../../ports/run.ts';
 import { messageOf } from '../../text.ts';
 import { isDraft } from '../gates/verdict.ts';
@@ -12,7 +12,7 @@ export async function publish(
   parts: PublishingParts,
   proposal: Proposal,
   checked: Receipt,
-  credits: Credits,
+  creditsFor: (target: Target) => Promise<Credits>,
   emit: Emit,
 ): Promise<Receipt> {
   const results: Result[] = [];
@@ -24,6 +24,7 @@ export async function publish(
       results.push({ ...result, outcome: { is: 'withheld' } });
     } else {
       emit({ type: 'step', text: `Publishing to ${target.repository.name}` });
+      const credits = await creditsFor(target);
       const published = commit
         ? await publishCommit(parts, proposal, { target, commit, draft: isDraft(commit, checked), credits })
         : await publishIssue(parts, proposal, target, credits);

@@ -1,51 +1,103 @@
 import type { Commit, Outcome, Proposal, Target } from '../../../ports/change.ts';
+import type { PullRequestPublisher, Push } from '../../../ports/publisher.ts';
 import { messageOf, shortCommit } from '../../text.ts';
+import { branchOf } from '../order/work-order.ts';
 import { certainty, openOnce, type PublishingParts, patiently, screened } from './once.ts';
-import { type Credits, pullRequestText } from './page-text.ts';
+import { type Credits, markerOf, pullRequestText } from './page-text.ts';
+import { templateOf } from './template.ts';
 
-const compareHead = (found: string | undefined, { id }: Commit) =>
-  found === id ? [] : [`its head is ${found ? shortCommit(found) : 'missing'}, not ${shortCommit(id)}`];
+interface Change {
+  target: Target;
+  commit: Commit;
+  draft: boolean;
+  credits: Credits;
+}
 
-export async function publishCommit(
-  { publisher: { branches, pullRequests }, effects, redactor }: PublishingParts,
-  proposal: Proposal,
-  { target, commit, draft, credits }: { target: Target; commit: Commit; draft: boolean; credits: Credits },
-): Promise<Outcome> {
-  const { branch } = proposal;
-  const { repository, base, item } = target;
-  const { stage, id } = commit;
-  const repo = repository.name;
-  const pushed = async () => ((await branches.readBack(repository, branch)) === id ? id : undefined);
-  const find = () => pullRequests.find(repo, branch);
-  let isPushed = false;
+const compareHead = (found: string | undefined, head: string) =>
+  found === head ? [] : [`its head is ${found ? shortCommit(found) : 'missing'}, not ${shortCommit(head)}`];
+
+const pushOf = ({ target, commit: { stage, id, start } }: Change): Push => ({
+  ...{ stage, start, commit: id, repository: target.repository, branch: branchOf(target) },
+  addsToBranch: target.existing !== undefined,
+  changesCi: target.item.touches?.includes('ci') ?? false,
+});
+
+export async function publishCommit(parts: PublishingParts, proposal: Proposal, change: Change): Promise<Outcome> {
+  const { branches, pullRequests } = parts.publisher;
+  const { repository, existing } = change.target;
+  const push = pushOf(change);
+  let head: string | undefined;
   try {
-    const push = { repository, stage, branch, commit: id, changesCi: item.touches?.includes('ci') ?? false };
-    const perform = () => branches.push(push).then(() => id);
-    await patiently(() => effects.once({ key: `push:${stage}:${id}`, perform, lookUp: pushed }));
-    isPushed = true;
-    if (repository.kind === 'folder') {
-      return { is: 'published', mismatches: compareHead(await branches.readBack(repository, branch), commit) };
-    }
-
-    const text = await screened(redactor, pullRequestText(proposal, target, commit, credits));
-    const open = () => pullRequests.open({ repo, branch, base, draft, ...text });
-    const number = await patiently(() => openOnce(effects, `pull-request:${stage}`, { open, find }));
-    const found = await patiently(() => pullRequests.readBack(repo, number)).catch((error) => {
-      throw new Error(`Pull request #${number} was opened, but could not be read back. ${messageOf(error)}`);
-    });
-    const mismatches = [
-      ...compareHead(found.head, commit),
-      ...(found.base === base ? [] : [`its base is ${found.base}, not ${base}`]),
-      ...(found.state === 'open' ? [] : [`it is ${found.state}`]),
-      ...(draft && !found.draft ? ['it is not a draft'] : []),
-    ];
-    return { is: 'published', page: { number, url: found.url, draft: found.draft }, mismatches };
+    const perform = () => readyForCommits(pullRequests, change).then(() => branches.push(push));
+    const effect = { key: `push:${push.stage}:${push.commit}`, perform, lookUp: () => branches.find(push) };
+    head = (await patiently(() => parts.effects.once(effect))).result;
+    if (repository.kind === 'hosted') return await announce(parts, proposal, change, head);
+    return { is: 'published', head, mismatches: compareHead(await branches.readBack(repository, push.branch), head) };
   } catch (error) {
+    const mayBeOpen = head && repository.kind === 'hosted' && !existing;
     return {
       is: 'interrupted',
-      pushed: isPushed ? 'yes' : await certainty(pushed()),
-      opened: isPushed && repository.kind === 'hosted' ? await certainty(find()) : 'no',
+      pushed: head ? 'yes' : await certainty(branches.find(push)),
+      opened: mayBeOpen ? await certainty(pullRequests.find(repository.name, push.branch)) : 'no',
       problem: messageOf(error),
     };
   }
+}
+
+/** Before the push, so that an unproven commit is never on a pull request that reads as ready. */
+async function readyForCommits(pullRequests: PullRequestPublisher, { target, draft, commit }: Change): Promise<void> {
+  const { repository, existing } = target;
+  if (!existing) return;
+  const { state, head } = await pullRequests.readBack(repository.name, existing.number);
+  if (state !== 'open')
+    throw new Error(`#${existing.number} was ${state} meanwhile. Ask again, for a new pull request.`);
+  // Where the head has moved, the push will be refused, and says why.
+  if (draft && head === commit.start) await pullRequests.setDraft(repository.name, existing.number, true);
+}
+
+/** Opens the pull request, or comments on the one that was added to, and reads it back. */
+async function announce(parts: PublishingParts, proposal: Proposal, change: Change, head: string): Promise<Outcome> {
+  const { pullRequests } = parts.publisher;
+  const { target, commit, draft, credits } = change;
+  const { base, branch, existing } = target;
+  const repo = target.repository.name;
+  const template = existing ? '' : await templateOf(parts.staging, commit);
+  const text = await screened(parts.redactor, pullRequestText(proposal, change, { head, template }));
+
+  const marker = markerOf(proposal);
+  if (existing)
+    await patiently(() => pullRequests.comment(repo, existing.number, { body: `${text.body}\n\n${marker}`, marker }));
+  const opening = {
+    open: () => pullRequests.open({ repo, branch, base, draft, ...text }),
+    find: () => pullRequests.find(repo, branch),
+  };
+  const number =
+    existing?.number ?? (await patiently(() => openOnce(parts.effects, `pull-request:${commit.stage}`, opening)));
+
+  const { login } = credits;
+  const [found, signature, assigned] = await Promise.all([
+    readBack(pullRequests, repo, number, commit.start),
+    pullRequests.signature(repo, head).catch(() => undefined),
+    login && !existing ? pullRequests.assign(repo, number, login).catch(() => false) : undefined,
+  ]);
+  const mismatches = [
+    ...compareHead(found.head, head),
+    ...(found.base === base ? [] : [`its base is ${found.base}, not ${base}`]),
+    ...(found.state === 'open' ? [] : [`it is ${found.state}`]),
+    ...(draft && !found.draft ? ['it is not a draft'] : []),
+  ];
+  const page = { number, url: found.url, draft: found.draft };
+  const assignee = login && assigned !== undefined ? { login, assigned } : undefined;
+  return { is: 'published', head, page, mismatches, signature, assignee };
+}
+
+async function readBack(pullRequests: PullRequestPublisher, repo: string, number: number, stale: string) {
+  const read = () => pullRequests.readBack(repo, number);
+  // A pull request takes a moment to follow its branch.
+  const fresh = () => read().then((found) => (found.head === stale ? Promise.reject(new Error('Not yet')) : found));
+  return patiently(fresh, 4)
+    .catch(read)
+    .catch((error) => {
+      throw new Error(`Pull request #${number} exists, but could not be read back. ${messageOf(error)}`);
+    });
 }

@@ -1,43 +1,76 @@
 import type { Certainty, Commit, Outcome, Receipt, Result } from '../../../ports/change.ts';
 import type { Block, Button, Message } from '../../../ports/message.ts';
-import { bold, code, codeBlock, facts, line, person } from '../../conversation/message.ts';
+import {
+  bold,
+  code,
+  codeBlock,
+  facts,
+  line,
+  type MaybeRow,
+  person,
+  present,
+  type Row,
+} from '../../conversation/message.ts';
 import { oneLine } from '../../secrets/sanitise.ts';
 import { shortCommit } from '../../text.ts';
 import { doubtAbout, failuresOf, needsOverride } from '../gates/verdict.ts';
-import { checkRows, listed, name, type Row } from './check-rows.ts';
+import { branchOf } from '../order/work-order.ts';
+import { checkRows, name, names } from './check-rows.ts';
+
+type Published = Outcome & { is: 'published' };
 
 const OUTPUTS_SHOWN = 3;
 
-function commitRows({ target, commit }: Result): Row[] {
+function commitRows({ target, commit, outcome }: Result): MaybeRow[] {
   if (!commit) return [];
-  const { id, files, baseCommit } = commit;
+  const { id, files, start, baseCommit, merges } = commit;
+  const head = (outcome.is === 'published' && outcome.head) || id;
   const sum = (side: 'added' | 'removed') => files.reduce((total, file) => total + file[side], 0);
+  const at = (branch: string, tip: string) => [name(branch), ' at ', code(shortCommit(tip))];
   return [
-    ['Commit', code(shortCommit(id)), ' on top of ', code(target.base), ' at ', code(shortCommit(baseCommit))],
-    ['Files', ...listed(files, ({ path }) => [name(path)]), ` (+${sum('added')} −${sum('removed')})`],
+    ['Commit', code(shortCommit(head)), ' on top of ', ...at(target.existing?.branch ?? target.base, start)],
+    merges && ['Merges', ...at(target.base, baseCommit)],
+    head !== id && ['Tree', 'equal to that of the checked commit, ', code(shortCommit(id))],
+    ['Files', ...names(files.map(({ path }) => path)), ` (+${sum('added')} −${sum('removed')})`],
     ...checkRows(commit, target.base),
   ];
 }
 
-function publishedRows({ page, mismatches }: Outcome & { is: 'published' }, commit: Commit | undefined): Row[] {
+function signatureRow({ signature, head, page }: Published, commit: Commit): MaybeRow {
+  if (signature?.verified) return ['Signature', 'verified by GitHub'];
+  if (!commit.signed && (head ?? commit.id) === commit.id) return false;
+  if (!page) return ['Signature', 'signed'];
+  return [
+    'Signature',
+    signature ? `NOT verified by GitHub (${oneLine(signature.reason)})` : 'GitHub did not say whether it is verified',
+  ];
+}
+
+function publishedRows(outcome: Published, { target, commit }: Result): MaybeRow[] {
+  const { page, mismatches, assignee } = outcome;
   const readBack = (matching: string): Row => [
     'Read back',
     mismatches.length > 0 ? `DOES NOT MATCH: ${mismatches.join('; ')}` : matching,
   ];
-  if (!page) return [readBack('the branch is at this commit')];
-  const link = { text: page.url, url: page.url };
+  const link = { text: page?.url ?? '', url: page?.url };
   if (!commit) return [['Issue', link], readBack('GitHub shows this title and text, and the issue is open')];
   return [
-    [page.draft ? 'Draft pull request' : 'Pull request', link],
-    readBack('GitHub shows this commit and base, and the pull request is open'),
+    page && [page.draft ? 'Draft pull request' : 'Pull request', target.existing ? 'added to ' : '', link],
+    assignee && [
+      'Assigned to',
+      assignee.assigned ? assignee.login : `nobody, since GitHub did not take ${assignee.login}`,
+    ],
+    signatureRow(outcome, commit),
+    readBack(page ? 'GitHub shows this commit and base, and the pull request is open' : 'the branch is at this commit'),
   ];
 }
 
 const was = (certainty: Certainty, done: string) =>
   ({ yes: `was ${done}`, no: `was not ${done}`, unknown: `may have been ${done}` })[certainty];
 
-function rowsOf(result: Result, branch: string): Row[] {
+function rowsOf(result: Result): MaybeRow[] {
   const { target, commit, outcome } = result;
+  const branch = name(branchOf(target));
   switch (outcome.is) {
     case 'unchanged':
       return [['Result', 'no change was committed, so there is nothing to publish']];
@@ -47,31 +80,26 @@ function rowsOf(result: Result, branch: string): Row[] {
     case 'withheld':
       return [...commitRows(result), ['Result', commit ? 'not published' : 'the issue was not opened']];
     case 'published':
+      return [commit && ['Branch', branch], ...commitRows(result), ...publishedRows(outcome, result)];
+    case 'interrupted':
       return [
-        ...(commit ? [['Branch', code(branch)] as Row] : []),
+        commit && ['Branch', branch, ` ${was(outcome.pushed, 'pushed')}`],
         ...commitRows(result),
-        ...publishedRows(outcome, commit),
-      ];
-    case 'interrupted': {
-      const rows: (Row | false | undefined)[] = [
-        commit && ['Branch', code(branch), ` ${was(outcome.pushed, 'pushed')}`],
-        ...commitRows(result),
-        target.repository.kind === 'hosted' && [commit ? 'Pull request' : 'Issue', was(outcome.opened, 'opened')],
+        target.repository.kind === 'hosted' &&
+          !target.existing && [commit ? 'Pull request' : 'Issue', was(outcome.opened, 'opened')],
         ['Publishing failed', oneLine(outcome.problem)],
       ];
-      return rows.filter((row) => Array.isArray(row));
-    }
   }
 }
 
-function blocksOf(result: Result, branch: string): Block[] {
-  const left: Row[] = result.leftUncommitted
-    ? [['Note', 'the coder left uncommitted files, which were discarded']]
-    : [];
+function blocksOf(result: Result): Block[] {
   const outputs = new Set(failuresOf(result.commit).flatMap(({ failure }) => failure.output || []));
   return [
     line(bold(result.target.repository.name)),
-    facts([...rowsOf(result, branch), ...left]),
+    facts([
+      ...rowsOf(result),
+      result.leftUncommitted && ['Note', 'the coder left uncommitted files, which were discarded'],
+    ]),
     ...[...outputs].slice(0, OUTPUTS_SHOWN).map(codeBlock),
   ];
 }
@@ -93,17 +121,16 @@ function headline({ results, unlinked }: Receipt): string {
 export const isPublished = (receipt: Receipt): boolean => /^published(?!, but)/.test(headline(receipt));
 
 /** It takes facts and no prose, so a model can neither write nor alter it. */
-export function renderReceipt(receipt: Receipt, branch: string): Message {
+export function renderReceipt(receipt: Receipt): Message {
   const { failure, unlinked, draftedBy, results } = receipt;
-  const notes: (Row | '' | undefined)[] = [
+  const rows = present([
     failure && ['Stopped', oneLine(failure)],
     unlinked && ['Linking the results failed', oneLine(unlinked)],
     draftedBy && ['Failing checks accepted by', person(draftedBy)],
-  ];
-  const rows = notes.filter((row) => Array.isArray(row));
+  ]);
   return {
     title: `Receipt: ${headline(receipt)}`,
-    blocks: [...results.flatMap((result) => blocksOf(result, branch)), ...(rows.length > 0 ? [facts(rows)] : [])],
+    blocks: [...results.flatMap(blocksOf), ...(rows.length > 0 ? [facts(rows)] : [])],
   };
 }
 

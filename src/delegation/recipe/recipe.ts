@@ -61,7 +61,8 @@ export async function recipeFor(snapshot: Snapshot, base: string, settings: Repo
     refresh,
     prelude: [...[...tools, ...services].flatMap(({ prelude = [] }) => prelude), ...exported(settings.env)],
     services: services.map(({ name, command, ready }) => ({ name, command, ready })),
-    checks: checksOf(settings, detected.checks),
+    checks: settings.verify_in_ci && !settings.checks ? [] : checksOf(settings, detected.checks),
+    leftToCi: settings.verify_in_ci ? checksOf({ ...settings, checks: undefined }, detected.checks) : undefined,
     packages: settings.checks ? undefined : detected.packages,
   };
 }

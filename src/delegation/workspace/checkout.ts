@@ -33,13 +33,14 @@ export async function gitInside(sandbox: Sandbox, { target }: Checkout, lines: s
   throw new Error(`Git failed in the checkout of ${target.repository.name}: ${result.output.slice(-2000)}`);
 }
 
-/** Puts the commit in the checkout, which is made if `have` is not given.  */
-export function checkOut(
+/** Gives the checkout a commit's objects, and then runs `afterwards` in it. With no `have`, the checkout is new. */
+function send(
   sandbox: Sandbox,
   staging: Staging,
   checkout: Checkout,
-  { afterwards = '', ...wanted }: { commit: string; have?: string; afterwards?: string },
-): Promise<void> {
+  wanted: { commit: string; have?: string },
+  afterwards: string[],
+) {
   const folder = word(checkout.target.folder);
   const create = [
     `git init --quiet --template= --initial-branch=base ${folder}`,
@@ -55,11 +56,30 @@ export function checkOut(
       ...sent.map(({ file, name }) => `mv -f ${word(name)} ${folder}/.git/objects/pack/${basename(file)}`),
       `cd ${folder}`,
       `printf '%s\\n' ${boundary.join(' ')} >>.git/shallow`,
-      `git reset --quiet --hard ${wanted.commit}`,
-      afterwards,
+      ...afterwards,
     ];
     await gitInside(sandbox, checkout, lines, '.');
   });
+}
+
+export const checkOut = (
+  sandbox: Sandbox,
+  staging: Staging,
+  checkout: Checkout,
+  { afterwards = '', ...wanted }: { commit: string; have?: string; afterwards?: string },
+): Promise<void> => send(sandbox, staging, checkout, wanted, [`git reset --quiet --hard ${wanted.commit}`, afterwards]);
+
+/** Leaves a merge of the base waiting to be committed. The checkout's history is too short for git to find where they parted. */
+export async function beginMerge(sandbox: Sandbox, staging: Staging, checkout: Checkout): Promise<void> {
+  const { start, baseCommit, mergeFrom, target } = checkout;
+  if (!mergeFrom) return;
+  await send(sandbox, staging, checkout, { commit: mergeFrom, have: start }, []);
+  await send(sandbox, staging, checkout, { commit: baseCommit, have: start }, [
+    'git reset --quiet --hard',
+    `git merge-recursive ${mergeFrom} -- HEAD ${baseCommit} || [ $? = 1 ]`,
+    `echo ${baseCommit} >.git/MERGE_HEAD`,
+    `echo ${word(`Merge branch '${target.base}'`)} >.git/MERGE_MSG`,
+  ]);
 }
 
 export const STATUS = 'git status --porcelain';
@@ -71,13 +91,14 @@ export async function takeOut(
   checkout: Checkout,
   litter: string,
 ): Promise<Candidate> {
-  const { target, baseCommit, stage } = checkout;
+  const { target, baseCommit, start, mergeFrom, stage } = checkout;
+  const notKnown = mergeFrom ? `^${start} ^${baseCommit}` : `^${start}`;
   const bundle = `${target.folder}.bundle`;
   const listing = await gitInside(sandbox, checkout, [
     STATUS,
-    `detached=$(git rev-list -1 HEAD --not --branches ${baseCommit})`,
-    `if [ -n "$detached$(git rev-list -1 --branches --tags ^${baseCommit})" ]; then`,
-    `  git bundle create --quiet ../${word(bundle)} --branches --tags \${detached:+HEAD} ^${baseCommit}`,
+    `detached=$(git rev-list -1 HEAD ${notKnown} --not --branches)`,
+    `if [ -n "$detached$(git rev-list -1 --branches --tags ${notKnown})" ]; then`,
+    `  git bundle create --quiet ../${word(bundle)} --branches --tags \${detached:+HEAD} ${notKnown}`,
     '  echo bundled',
     'else echo nothing; fi',
   ]);

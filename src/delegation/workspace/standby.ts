@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Checkout, Proposal } from '../../../ports/change.ts';
-import { needsCoder } from '../order/work-order.ts';
+import { branchOf, needsCoder } from '../order/work-order.ts';
 import { word } from '../recipe/shell.ts';
-import { gitInside, STATUS } from './checkout.ts';
+import { beginMerge, gitInside, STATUS } from './checkout.ts';
 import { openWorkspace } from './open.ts';
 import { type PlanParts, planCheckouts } from './plan.ts';
 import type { Workspace, WorkspaceParts } from './workspace.ts';
@@ -51,7 +51,7 @@ export class Standbys {
     const controller = new AbortController();
     const checkouts = planCheckouts(this.#parts, runId, proposal.targets);
     const limits = { deadline: clock.now() + LEASE_MS + ceilingMs, signal: controller.signal };
-    const bench = checkouts.then((planned) => this.#open(planned, proposal, limits));
+    const bench = checkouts.then((planned) => this.#open(planned, limits));
     bench.catch(() => {});
     const lease = setTimeout(() => this.drop(runId), LEASE_MS).unref();
     this.#waiting.set(runId, { bench, controller, lease });
@@ -77,7 +77,7 @@ export class Standbys {
     });
     if (bench && isDeepStrictEqual(bench.checkouts, checkouts)) return bench;
     await this.#end(standby);
-    return this.#open(checkouts, proposal, limits);
+    return this.#open(checkouts, limits);
   }
 
   /** Ends a standby that was not taken, and what was staged for it. */
@@ -104,15 +104,19 @@ export class Standbys {
     await standby?.bench.then(({ workspace }) => workspace.close()).catch(() => {});
   }
 
-  async #open(checkouts: Checkout[], { branch }: Proposal, limits: { deadline: number; signal: AbortSignal }) {
-    const at = checkouts.map((checkout): [Checkout, string] => [checkout, checkout.baseCommit]);
+  async #open(checkouts: Checkout[], limits: { deadline: number; signal: AbortSignal }) {
+    const at = checkouts.map((checkout): [Checkout, string] => [checkout, checkout.start]);
     const workspace = await openWorkspace(this.#parts, { at, ...limits });
     try {
       const litter = new Map<string, string>();
       for (const checkout of checkouts) {
         await workspace.startServices(checkout);
-        const status = await gitInside(workspace.sandbox, checkout, [`git branch -M ${word(branch)}`, STATUS]);
+        const status = await gitInside(workspace.sandbox, checkout, [
+          `git branch -M ${word(branchOf(checkout.target))}`,
+          STATUS,
+        ]);
         litter.set(checkout.target.folder, status);
+        await beginMerge(workspace.sandbox, this.#parts.staging, checkout);
       }
       return { checkouts, workspace, litter };
     } catch (error) {

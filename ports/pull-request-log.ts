@@ -1,0 +1,25 @@
+import type { Trigger } from './trigger.ts';
+
+/** The last commit that a thread published to a pull request. */
+export interface Publication {
+  trigger: Trigger;
+  repo: string;
+  number: number;
+  commit: string;
+  /** Beavers opened it. */
+  own: boolean;
+  /** It is a draft only until CI passes on this commit. */
+  awaitsCi: boolean;
+  at: number;
+}
+
+export interface PullRequestLog {
+  /** Recording the same commit again changes nothing. */
+  record(publication: Publication): Promise<void>;
+  /** Newest first. */
+  inThread(trigger: Trigger): Promise<Publication[]>;
+  isOwn(repo: string, number: number): Promise<boolean>;
+  /** Those whose thread has not yet heard how CI ended. */
+  watched(): Promise<Publication[]>;
+  stopWatching(publication: Publication): Promise<void>;
+}

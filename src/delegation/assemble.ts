@@ -1,0 +1,82 @@
+import type { Proposal } from '../../ports/change.ts';
+import type { Chat } from '../../ports/chat.ts';
+import type { Coder } from '../../ports/coder.ts';
+import type { Model } from '../../ports/model.ts';
+import type { Sandboxes } from '../../ports/sandbox.ts';
+import type { Trigger } from '../../ports/trigger.ts';
+import type { Policy } from '../policy.ts';
+import type { Catalog } from '../reading/catalog.ts';
+import { Reading } from '../reading/reading.ts';
+import { settingsFinder } from '../repository-settings.ts';
+import type { RunEvents } from '../runs/events.ts';
+import type { Runner } from '../runs/runner.ts';
+import { messageOf } from '../text.ts';
+import { builtInCoder } from './built-in-coder.ts';
+import { type NewsParts, tellThread } from './ci/news.ts';
+import { CiWatch } from './ci/watch.ts';
+import { coderSteps } from './coder-steps.ts';
+import { baseResults } from './gates/run-checks.ts';
+import { Approvals } from './order/approval.ts';
+import { People } from './order/people.ts';
+import { propose } from './order/propose.ts';
+import { type DelegationParts, delegationSteps } from './steps.ts';
+import type { PlanParts } from './workspace/plan.ts';
+import { Standbys } from './workspace/standby.ts';
+
+export interface DelegationPorts extends Omit<DelegationParts, 'people' | 'outbox'>, Omit<PlanParts, 'settingsFor'> {
+  chat: Chat;
+  sandboxes: Sandboxes;
+  /** The built-in one, unless given. */
+  coder?: Coder;
+  models: { coder: Model };
+  policy: Policy;
+  approvers: string[];
+}
+
+interface Core extends Pick<DelegationParts, 'outbox'> {
+  runner: Runner;
+  events: RunEvents;
+  catalogFor(trigger: Trigger): Catalog;
+}
+
+const because = (cause: string) => (error: unknown) => Promise.reject(new Error(`${cause}. ${messageOf(error)}`));
+
+/** Joins everything between an order and the end of its CI. */
+export function assembleDelegation(ports: DelegationPorts & Core) {
+  const { policy, forge, sandboxes, events, code, catalogFor } = ports;
+  const { limits } = policy;
+  const ordering = {
+    settingsFor: settingsFinder(policy.repos),
+    people: new People(policy.people, forge),
+    pullRequestLog: ports.pullRequestLog,
+  };
+  const parts = { ...ports, ...ordering, ceilingMs: limits.change_minutes * 60_000 };
+  const { redactor, clock, models } = ports;
+  const coder = ports.coder ?? builtInCoder({ model: models.coder, redactor, clock, maxTurns: limits.coder_turns });
+
+  const standbys = new Standbys({ ...parts, slots: limits.changes });
+  events.subscribe(({ id }, event) => {
+    if (event.type === 'state' && ['closing', 'curating'].includes(event.state)) void standbys.drop(id);
+  });
+
+  const proposeFix: NewsParts['propose'] = (order, about) =>
+    propose(order, { ...parts, ...about, reading: new Reading(catalogFor(about.trigger), code), unfinished: [] });
+
+  return {
+    ordering,
+    approvals: new Approvals(parts),
+    steps: { ...delegationSteps(parts), ...coderSteps({ ...parts, coder, standbys, onBase: baseResults() }) },
+    ciWatch:
+      forge &&
+      new CiWatch({ ...parts, forge, tell: (news) => tellThread({ ...parts, forge, propose: proposeFix }, news) }),
+    standBy: (runId: string, proposal: Proposal) => standbys.start(runId, proposal),
+    stop: () => standbys.dropAll(),
+
+    async checkCoder(): Promise<void> {
+      await Promise.all([
+        sandboxes.check().catch(because('no sandbox can start')),
+        coder.prepare().catch(because('the coder cannot start')),
+      ]);
+    },
+  };
+}

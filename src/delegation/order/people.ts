@@ -1,0 +1,29 @@
+import type { ForgeReader } from '../../../ports/forge-reader.ts';
+import type { Repository } from '../../../ports/repository.ts';
+
+/** The links in the settings between people in chat and accounts on GitHub. */
+export class People {
+  readonly #logins: Map<string, string>;
+  readonly #forge: ForgeReader | undefined;
+
+  constructor(logins: Record<string, string>, forge: ForgeReader | undefined) {
+    this.#logins = new Map(Object.entries(logins));
+    this.#forge = forge;
+  }
+
+  loginOf(person: string): string | undefined {
+    return this.#logins.get(person);
+  }
+
+  withLogin(login: string): string[] {
+    return [...this.#logins].flatMap(([person, each]) => (each.toLowerCase() === login.toLowerCase() ? [person] : []));
+  }
+
+  /** Their account, if it can write to the repository now. GitHub is asked each time, since access gets taken away. */
+  async writerIn(person: string, repository: Repository) {
+    const login = this.loginOf(person);
+    const account =
+      login && repository.kind === 'hosted' ? await this.#forge?.account(repository.name, login) : undefined;
+    return account?.canWrite ? account : undefined;
+  }
+}

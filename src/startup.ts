@@ -1,0 +1,35 @@
+import type { SettingCheck } from '../ports/check.ts';
+import type { Log } from '../ports/log.ts';
+import { type Config, demandAll } from './config.ts';
+import type { Catalog } from './reading/catalog.ts';
+
+/** What a server needs before it can start at all. */
+export function demandServiceSettings(config: Config): void {
+  demandAll(
+    () => config.slackToken('SLACK_BOT_TOKEN'),
+    () => config.slackToken('SLACK_APP_TOKEN'),
+    () => config.owner(),
+    () => config.repositories().hosted.length > 0 && config.github(),
+    () => config.model('BEAVERS_MODEL'),
+    () => [config.slackUrl(), config.concurrency(), config.port(), config.e2b()],
+  );
+}
+
+/** A rule for a misspelt repository would silently never apply. */
+export function demandListed({ policy }: Config, catalog: Catalog): void {
+  const named = [...Object.keys(policy.repos), ...Object.values(policy.channels).flatMap(({ repos }) => repos)];
+  const unlisted = named.find((name) => !catalog.lists(name));
+  if (unlisted) throw new Error(`beavers.toml names "${unlisted}", which BEAVERS_REPOS does not list by that name.`);
+}
+
+/** Rejects with every wrong setting. An outage is only logged. */
+export async function demandPassing(
+  pending: (Promise<SettingCheck> | Promise<void> | undefined)[],
+  log: Log,
+): Promise<void> {
+  const checks = await Promise.all(pending);
+  const messages = (status: string) =>
+    checks.flatMap((check) => (check && check.status === status && 'message' in check ? [check.message] : []));
+  if (messages('wrong').length > 0) throw new Error(messages('wrong').join('\n'));
+  for (const message of messages('unreachable')) log.warn(message);
+}
