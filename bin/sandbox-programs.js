@@ -4,7 +4,7 @@ import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { createInterface } from 'node:readline/promises';
 
-const PACKAGES = { bwrap: 'bubblewrap', socat: 'socat', rg: 'ripgrep' };
+const PACKAGES = { bwrap: 'bubblewrap', socat: 'socat' };
 const INSTALLERS = {
   'apt-get': 'apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq',
   dnf: 'dnf install -y',

@@ -1,22 +1,23 @@
 import { fork } from 'node:child_process';
-import { dirname, extname } from 'node:path';
+import { extname } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { withoutCredentials } from '../sandboxing/addresses.ts';
 import { layoutOf, removeFolder } from './folders.ts';
 import { killGroup } from './process-group.ts';
 import type { Calls, Reply } from './protocol.ts';
-import type { Programs } from './requirements.ts';
+
+type Output<Name extends keyof Calls> = Awaited<ReturnType<Calls[Name]>>;
 
 const HELPER_FILE = new URL(`helper${extname(import.meta.url)}`, import.meta.url);
 const CLEAN_EXIT_MS = 10_000;
 
-/** Starts the process that owns one sandbox. sandbox-runtime keeps one policy per process, so they cannot share. */
-export function forkHelper(folder: string, lifetimeMs: number, programs: Programs) {
+/** Starts the process that owns one sandbox. It keeps the time limit, and cleans up, even if Beavers hangs or dies. */
+export function forkHelper(folder: string, lifetimeMs: number) {
   // Detached, so that a signal to Beavers' process group leaves the helper alive to clean up.
   const child = fork(fileURLToPath(HELPER_FILE), [folder, String(lifetimeMs)], {
     cwd: '/',
     detached: true,
-    env: helperEnvironment(folder, programs),
+    env: helperEnvironment(folder),
     execArgv: [],
     stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
   });
@@ -31,10 +32,6 @@ export function forkHelper(folder: string, lifetimeMs: number, programs: Program
     waiting.clear();
   }
 
-  function assertAlive() {
-    if (death) throw new Error(death);
-  }
-
   const exited = new Promise<void>((resolve) => {
     child.once('exit', () => resolve());
     child.on('error', (error) => {
@@ -42,7 +39,7 @@ export function forkHelper(folder: string, lifetimeMs: number, programs: Program
       if (!child.pid) resolve();
     });
   });
-  // A helper that was killed outright leaves its proxy bridge and its folder.
+  // A helper that was killed outright leaves its folder.
   const gone = exited.then(() => {
     noteDeath();
     killGroup(child);
@@ -51,6 +48,7 @@ export function forkHelper(folder: string, lifetimeMs: number, programs: Program
 
   child.on('disconnect', () => noteDeath());
   child.on('message', (reply: Reply) => {
+    if ('causeOfDeath' in reply) return noteDeath(reply.causeOfDeath);
     const call = waiting.get(reply.id);
     waiting.delete(reply.id);
     if ('error' in reply) call?.reject(new Error(reply.error));
@@ -58,13 +56,12 @@ export function forkHelper(folder: string, lifetimeMs: number, programs: Program
   });
 
   return {
-    assertAlive,
-    async call<Name extends keyof Calls>(name: Name, input: Calls[Name]['input']) {
-      assertAlive();
+    async call<Name extends keyof Calls>(name: Name, ...args: Parameters<Calls[Name]>): Promise<Output<Name>> {
+      if (death) throw new Error(death);
       const call = Promise.withResolvers<unknown>();
       waiting.set(++lastId, call);
-      child.send({ id: lastId, name, input }, (error) => error && noteDeath());
-      return (await call.promise) as Calls[Name]['output'];
+      child.send({ id: lastId, name, args }, (error) => error && noteDeath());
+      return (await call.promise) as Output<Name>;
     },
     async end() {
       noteDeath('it was killed');
@@ -72,20 +69,18 @@ export function forkHelper(folder: string, lifetimeMs: number, programs: Program
       const force = setTimeout(() => child.kill('SIGKILL'), CLEAN_EXIT_MS);
       await gone;
       clearTimeout(force);
-      // A fill that outlasted the sandbox may have made the folder again.
-      await removeFolder(folder);
     },
   };
 }
 
-function helperEnvironment(folder: string, programs: Programs): NodeJS.ProcessEnv {
+function helperEnvironment(folder: string): NodeJS.ProcessEnv {
   const { runtime, home, tmp } = layoutOf(folder);
   const host = (name: string) => process.env[name] || process.env[name.toLowerCase()];
   return {
-    PATH: [...Object.values(programs).map((path) => dirname(path)), '/usr/bin', '/bin'].join(':'),
+    PATH: '/usr/bin:/bin',
     HOME: runtime,
     TMPDIR: runtime,
-    // sandbox-runtime hands these two on to commands. Java takes its home from the user database, not from HOME.
+    // On macOS, sandbox-runtime hands these two on to commands. Java takes its home from the user database, not from HOME.
     CLAUDE_CODE_TMPDIR: tmp,
     JAVA_TOOL_OPTIONS: `-Duser.home=${home}`,
     // The helper reaches registries the way the host does.

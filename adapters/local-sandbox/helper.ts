@@ -1,9 +1,11 @@
+import { symlinkSync } from 'node:fs';
+import { join } from 'node:path';
 import { startTimer } from '../sandboxing/timer.ts';
-import { Commands } from './commands.ts';
+import type { Confinement } from './confinement.ts';
 import { claimFolder, layoutOf, removeFolder } from './folders.ts';
-import { furnish } from './furnish.ts';
 import { rememberLookups } from './lookups.ts';
-import type { Call, Plan, Reply } from './protocol.ts';
+import { openSandbox } from './open-sandbox.ts';
+import type { Call, OpenSandbox, Plan, Reply } from './protocol.ts';
 
 const [folder, lifetimeMs] = process.argv.slice(2);
 if (!folder || !process.send) throw new Error('The sandbox helper is started by Beavers, not by hand.');
@@ -12,48 +14,52 @@ const layout = layoutOf(folder);
 const claimed = claimFolder(folder);
 rememberLookups();
 // Loading takes a while, so it starts before the plan arrives.
-const confinementModule = import('./confinement.ts');
-let commands: Commands | undefined;
+const system = process.platform === 'linux' ? import('./linux.ts') : import('./macos.ts');
+let confined: Promise<Confinement> | undefined;
+let sandbox: OpenSandbox | undefined;
 let ending = false;
 
-async function open(plan: Plan): Promise<undefined> {
-  await claimed;
-  // sandbox-runtime plants placeholder dotfiles below its working folder, and forbids edits to git settings there.
-  process.chdir(layout.runtime);
-  const { confine } = await confinementModule;
-  commands = new Commands(layout, await confine(plan, layout, furnish(plan, layout)));
+const tell = (reply: Reply) => process.connected && process.send?.(reply);
+
+async function open(plan: Plan) {
+  const [{ confine }] = await Promise.all([system, claimed]);
+  if (ending) throw new Error('The sandbox is dead.');
+  for (const [name, program] of Object.entries(plan.view.programs)) symlinkSync(program, join(layout.bin, name));
+  confined = confine(plan, layout, (causeOfDeath) => {
+    if (causeOfDeath) tell({ causeOfDeath });
+    void end();
+  });
+  const confinement = await confined;
+  sandbox = openSandbox(plan, layout, confinement);
+  return { warm: confinement.warm };
 }
 
-async function answer(call: Call): Promise<Reply> {
+async function answer({ id, name, args }: Call): Promise<Reply> {
   try {
-    if (call.name === 'open') return { id: call.id, output: await open(call.input) };
-    if (!commands) throw new Error('The sandbox is not open.');
-    return { id: call.id, output: await commands.run(call.input.command, call.input.options) };
+    const action = name === 'open' ? open : sandbox?.[name];
+    if (!action) throw new Error('The sandbox is not open.');
+    return { id, output: await Reflect.apply(action, undefined, args) };
   } catch (error) {
-    return { id: call.id, error: error instanceof Error ? error.message : String(error) };
+    return { id, error: error instanceof Error ? error.message : String(error) };
   }
 }
 
-const end = async () => {
+async function end(): Promise<void> {
   if (ending) return;
   ending = true;
   try {
     // First, so that Beavers never takes a command that is killed below for one that finished.
     if (process.connected) process.disconnect?.();
-    await Promise.allSettled([claimed, commands?.stop()]);
-    await removeFolder(folder);
+    await Promise.allSettled([claimed, sandbox && confined?.then((confinement) => confinement.close())]);
+    await removeFolder(layout.folder);
   } finally {
-    // The group holds this process and the proxy bridge.
     process.kill(-process.pid, 'SIGKILL');
   }
-};
+}
 
 // Their failures are reported by `open`.
-void Promise.allSettled([claimed, confinementModule]);
+void Promise.allSettled([claimed, system]);
 for (const event of ['disconnect', 'SIGTERM', 'SIGINT', 'SIGHUP', 'uncaughtException']) process.on(event, end);
 startTimer(end, Number(lifetimeMs));
-process.on('message', async (call: Call) => {
-  const reply = await answer(call);
-  if (process.connected) process.send?.(reply);
-});
+process.on('message', async (call: Call) => tell(await answer(call)));
 if (!process.connected) void end();

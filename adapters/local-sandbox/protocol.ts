@@ -1,4 +1,4 @@
-import type { CommandOptions, CommandResult } from '../../ports/sandbox.ts';
+import type { CommandOptions, CommandResult, SandboxLimits } from '../../ports/sandbox.ts';
 import type { Registries } from '../sandboxing/registries.ts';
 import type { Programs } from './requirements.ts';
 import type { View } from './view.ts';
@@ -9,13 +9,28 @@ export interface Plan {
   view: View;
   registries: Registries;
   hosts: string[];
+  limits: SandboxLimits;
+  /** The folder of the image to start from, which may not exist. */
+  image?: string;
 }
 
-export interface Calls {
-  open: { input: Plan; output: undefined };
-  run: { input: { command: string; options: CommandOptions }; output: CommandResult };
+/** What a helper does once its sandbox is open. */
+export interface OpenSandbox {
+  run(command: string, options: CommandOptions): Promise<CommandResult>;
+  serve(command: string, cwd: string): Promise<void>;
+  putIn(hostFile: string, name: string): Promise<void>;
+  takeOut(path: string, hostFile: string, maxBytes: number): Promise<void>;
+  keepAs(imageFolder: string): Promise<void>;
 }
 
-export type Call = { [Name in keyof Calls]: { id: number; name: Name; input: Calls[Name]['input'] } }[keyof Calls];
+export interface Calls extends OpenSandbox {
+  open(plan: Plan): Promise<{ warm: boolean }>;
+}
 
-export type Reply = { id: number; output: unknown } | { id: number; error: string };
+export interface Call {
+  id: number;
+  name: keyof Calls;
+  args: unknown[];
+}
+
+export type Reply = { id: number; output: unknown } | { id: number; error: string } | { causeOfDeath: string };

@@ -2,10 +2,10 @@ import { existsSync, readFileSync } from 'node:fs';
 import { which } from '../sandboxing/host-programs.ts';
 import { realPath } from '../sandboxing/paths.ts';
 
-/** What sandbox-runtime needs on Linux. It is empty on macOS. */
+/** What the sandbox needs on Linux. It is empty on macOS. */
 export type Programs = Partial<Record<keyof typeof PACKAGES, string>>;
 
-const PACKAGES = { bwrap: 'bubblewrap', socat: 'socat', rg: 'ripgrep' };
+const PACKAGES = { bwrap: 'bubblewrap', socat: 'socat' };
 
 const INSTALL_COMMANDS = {
   'apt-get': 'apt-get install',
@@ -48,6 +48,8 @@ function causeAndFix(output: string, appArmorRestricts: boolean): string {
   if (/mount(ing)? proc|max_user_namespaces: Read-only/i.test(output)) {
     return `parts of /proc are masked, so it cannot mount its own. ${CONTAINER_FIX}`;
   }
+  if (/Unknown option --(disable-userns|size)/.test(output))
+    return 'bubblewrap is too old. Install version 0.8 or newer.';
   if (appArmorRestricts && /uid map|RTM_NEWADDR|namespace|Permission denied/i.test(output)) {
     const profile = `profile bwrap ${realPath(which('bwrap') ?? '/usr/bin/bwrap')} flags=(unconfined) { userns, }`;
     return (

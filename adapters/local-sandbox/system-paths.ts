@@ -8,7 +8,7 @@ const PROGRAMS = [
 ];
 
 const SETTINGS = [
-  '/etc/{passwd,group,hosts,nsswitch.conf,protocols,services,mime.types,os-release,debian_version}',
+  '/etc/{hosts,nsswitch.conf,protocols,services,mime.types,os-release,debian_version}',
   '/etc/{ld.so.cache,ld-musl-*.path,alternatives,fonts,terminfo}',
   '/etc/ssl/{certs,cert.pem,openssl.cnf}',
   '/etc/{ca-certificates,crypto-policies,pki/ca-trust,pki/java,pki/tls/certs,pki/tls/cert.pem,pki/tls/openssl.cnf}',
@@ -21,6 +21,7 @@ const SETTINGS = [
 const LINUX = ['/sys/{devices/system/cpu,fs/cgroup,kernel/mm/transparent_hugepage}'];
 
 const MACOS = [
+  '/etc/{passwd,group}',
   '/dev/{null,zero,random,urandom,fd,stdin,stdout,stderr,dtracehelper,autofs_nowait}',
   '/System/{Library,Cryptexes,Volumes/Preboot/Cryptexes}',
   '/Library/{Apple,Developer/CommandLineTools,Preferences/com.apple.dt.Xcode.plist}',

@@ -39,6 +39,7 @@ export async function findToolchains(): Promise<Toolchains> {
       ...installed(go, 'bin', 'lib', 'pkg', 'src', 'go.env', 'VERSION'),
       ...installed(rust, 'bin', 'lib', 'libexec'),
       ...installed(javaHome(), 'bin', 'lib', 'conf', 'include', 'jmods', 'jre', 'release'),
+      ...installed(mavenHome(), 'bin', 'boot', 'lib', 'conf/logging'),
     ],
   };
 }
@@ -64,4 +65,10 @@ function javaHome(): string | undefined {
   const homes = [java && dirname(dirname(realPath(java))), process.env.JAVA_HOME];
   const home = homes.find((folder) => folder && existsSync(join(folder, 'release')));
   return home && realPath(home);
+}
+
+function mavenHome(): string | undefined {
+  const maven = which('mvn');
+  const home = maven && dirname(dirname(realPath(maven)));
+  return home && existsSync(join(home, 'bin/m2.conf')) ? home : undefined;
 }

@@ -3,7 +3,6 @@ import { homedir } from 'node:os';
 import { isAbsolute, join } from 'node:path';
 import { pathFolders } from '../sandboxing/host-programs.ts';
 import { isWithin, realPath } from '../sandboxing/paths.ts';
-import type { Programs } from './requirements.ts';
 import { PRIVATE_KEY_FOLDERS, systemPaths } from './system-paths.ts';
 import type { Toolchains } from './toolchains.ts';
 
@@ -38,7 +37,7 @@ const CERTIFICATE_VARIABLES = [
   'SSL_CERT_FILE',
 ];
 
-export function viewOfHost(settings: ViewSettings, { node, others }: Toolchains, { socat }: Programs): View {
+export function viewOfHost(settings: ViewSettings, { node, others }: Toolchains): View {
   const hidden = [settings.home, ...settings.hidden, ...PRIVATE_KEY_FOLDERS].map(realPath);
   const userHome = realPath(homedir());
   const canShow = (path: string) => existsSync(path) && !hidden.some((folder) => isWithin(realPath(path), folder));
@@ -49,7 +48,8 @@ export function viewOfHost(settings: ViewSettings, { node, others }: Toolchains,
     const path = process.env[name] && realPath(process.env[name]);
     return path && isNarrow(path) && canShow(path) ? [[name, path] as const] : [];
   });
-  const { COREPACK_INTEGRITY_KEYS } = process.env;
+  const { COREPACK_INTEGRITY_KEYS, MAVEN_OPTS, JAVA_TOOL_OPTIONS } = process.env;
+  const trustStore = /-Djavax\.net\.ssl\.trustStore=(\/\S+)/.exec(`${MAVEN_OPTS} ${JAVA_TOOL_OPTIONS}`)?.[1];
   const system = systemPaths();
   const shown = [
     // Programs use the usual name, and the sandbox must also allow what that name leads to.
@@ -57,8 +57,8 @@ export function viewOfHost(settings: ViewSettings, { node, others }: Toolchains,
     ...system.map(realPath),
     ...toolchains.flatMap(({ root, parts }) => parts.map((part) => join(root, part))),
     ...certificates.map(([, path]) => path),
+    ...(trustStore ? [realPath(trustStore)].filter(isNarrow) : []),
     ...settings.readable.map(parseReadable),
-    ...(socat ? [socat] : []),
   ].filter(canShow);
   // Beavers may be asked to change the very project whose Node it runs on. That one file says nothing about it.
   const showNode = !isWithin(node, realPath(settings.home));
@@ -73,6 +73,7 @@ export function viewOfHost(settings: ViewSettings, { node, others }: Toolchains,
     path: [...new Set([...ownBins, ...pathFolders(), '/usr/bin', '/bin'].map(realPath))].filter(isVisible),
     trust: {
       ...Object.fromEntries(certificates),
+      ...(trustStore && { MAVEN_OPTS: `-Djavax.net.ssl.trustStore=${realPath(trustStore)}` }),
       ...(COREPACK_INTEGRITY_KEYS !== undefined && { COREPACK_INTEGRITY_KEYS }),
     },
   };

@@ -1,6 +1,11 @@
 import { join } from 'node:path/posix';
 import type { Registries } from './registries.ts';
 
+interface ProxyAddress {
+  host: string;
+  port: number;
+}
+
 /** The variables that commands get in any sandbox, besides HOME, PATH, TMPDIR and LANG. */
 export function commonVariables({ npm, goProxies, goSums }: Registries): Record<string, string> {
   return {
@@ -13,7 +18,11 @@ export function commonVariables({ npm, goProxies, goSums }: Registries): Record<
 }
 
 /** A new home's text files, by relative name. Files, not variables, so that a repository's own settings still win. */
-export function homeFiles({ npm, pip, cargo }: Registries, home: string): Record<string, string> {
+export function homeFiles(
+  { npm, pip, cargo, maven }: Registries,
+  home: string,
+  proxy?: ProxyAddress,
+): Record<string, string> {
   const [pipIndex, ...pipExtras] = pip;
   const files = {
     '.gitconfig': ['[user]', 'name = Beavers', 'email = beavers@localhost'],
@@ -22,6 +31,8 @@ export function homeFiles({ npm, pip, cargo }: Registries, home: string): Record
       `prefix=${join(home, '.local')}`,
       'update-notifier=false',
     ],
+    '.yarnrc': ['disable-self-update-check true'],
+    '.m2/settings.xml': mavenSettings(maven, proxy),
     '.config/pip/pip.conf': [
       '[global]',
       'disable-pip-version-check = true',
@@ -34,4 +45,23 @@ export function homeFiles({ npm, pip, cargo }: Registries, home: string): Record
   return Object.fromEntries(
     Object.entries(files).map(([name, lines]) => [name, lines.map((line) => `${line}\n`).join('')]),
   );
+}
+
+/** Maven reads no proxy variable. */
+function mavenSettings(maven: Registries['maven'], proxy: ProxyAddress | undefined): string[] {
+  const element = (name: string, fields: Record<string, string | number>) => {
+    const lines = Object.entries(fields).map(
+      ([key, value]) => `<${key}>${String(value).replaceAll('&', '&amp;')}</${key}>`,
+    );
+    return `<${name}>${lines.join('')}</${name}>`;
+  };
+  const proxyFor = (protocol: string) =>
+    element('proxy', { id: protocol, protocol, ...proxy, nonProxyHosts: 'localhost|127.0.0.1' });
+  return [
+    '<settings><mirrors>',
+    ...(maven?.isMirror ? [element('mirror', { id: 'mirror', mirrorOf: 'central', url: maven.address })] : []),
+    '</mirrors><proxies>',
+    ...(proxy ? ['http', 'https'].map(proxyFor) : []),
+    '</proxies></settings>',
+  ];
 }

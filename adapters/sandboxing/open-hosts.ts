@@ -14,7 +14,7 @@ export function parseListedHost(entry: string): string {
 }
 
 /** The `host:port` of each registry. */
-export function registryEndpoints({ npm, pip, goProxies, goSums, cargo }: Registries): string[] {
-  const addresses = [...Object.values(npm), ...pip, ...goProxies, goSums?.address, cargo?.index];
+export function registryEndpoints({ npm, pip, goProxies, goSums, cargo, maven, yarn }: Registries): string[] {
+  const addresses = [...Object.values(npm), ...pip, ...goProxies, goSums?.address, cargo?.index, maven?.address, yarn];
   return [...new Set(addresses.filter((address) => address !== undefined).map(endpointOf))];
 }

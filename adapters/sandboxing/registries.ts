@@ -13,6 +13,10 @@ export interface Registries {
   goProxies: string[];
   goSums?: { setting: string; address: string };
   cargo?: { index: string; isMirror: boolean };
+  /** Where Maven gets what Central has. */
+  maven?: { address: string; isMirror: boolean };
+  /** Yarn 1's registry, which its lockfiles name in every address. */
+  yarn?: string;
 }
 
 type CargoConfig = Partial<
@@ -23,8 +27,15 @@ const webAddresses = (words: (string | undefined)[]) => words.flatMap((word) => 
 
 /** None of these questions uses the network. A package manager that is missing or broken opens nothing. */
 export async function askRegistries(): Promise<Registries> {
-  const [npm, pip, go, cargo] = await Promise.all([askNpm(), askPip(), askGo(), askCargo().catch(() => undefined)]);
-  return { npm, pip, ...go, cargo };
+  const [npm, pip, go, cargo, maven, yarn] = await Promise.all([
+    askNpm(),
+    askPip(),
+    askGo(),
+    askCargo().catch(() => undefined),
+    askMaven(),
+    askYarn(),
+  ]);
+  return { npm, pip, ...go, cargo, maven, yarn };
 }
 
 async function askNpm(): Promise<Registries['npm']> {
@@ -76,9 +87,35 @@ async function cargoMirror(): Promise<string | undefined> {
 /** Given a proxy of no known kind, Cargo connects to nothing and names the address that it wanted. */
 async function cargoBuiltInIndex(): Promise<string | undefined> {
   // A home of its own, so that it never waits for the lock of a build on the host.
-  const home = await mkdtemp(join(tmpdir(), 'beavers-cargo-'));
   const noNetwork = { CARGO_HTTP_PROXY: 'none://none', CARGO_NET_RETRY: '0', NO_PROXY: '', no_proxy: '' };
-  const { stderr } = await ask('cargo', ['search', 'any'], { CARGO_HOME: home, ...noNetwork });
-  await rm(home, { recursive: true, force: true });
+  const { stderr } = await withEmptyFolder((home) =>
+    ask('cargo', ['search', 'any'], { CARGO_HOME: home, ...noNetwork }),
+  );
   return /(https:\/\/\S+\/)config\.json/.exec(stderr)?.[1];
+}
+
+/** Asked offline for a plugin that it does not have, Maven names the repository, or the mirror, that it would ask. */
+async function askMaven(): Promise<Registries['maven']> {
+  const MAVEN_OPTS = `-XX:TieredStopAtLevel=1 ${process.env.MAVEN_OPTS ?? ''}`;
+  const { stdout } = await withEmptyFolder((empty) =>
+    ask('mvn', ['--offline', '--batch-mode', `-Dmaven.repo.local=${empty}`, 'none:none:1:none'], { MAVEN_OPTS }),
+  );
+  const [, id, url] = /Cannot access (\S+) \((\S+)\) in offline mode/.exec(stdout) ?? [];
+  const address = withoutCredentials(url);
+  return address ? { address, isMirror: id !== 'central' } : undefined;
+}
+
+/** Where Yarn is not installed, Corepack would fetch it from Yarn's own registry, and says so when kept offline. */
+async function askYarn(): Promise<string | undefined> {
+  const installed = withoutCredentials((await ask('yarn', ['config', 'get', 'registry'])).stdout);
+  if (installed) return installed;
+  const { stderr } = await withEmptyFolder((COREPACK_HOME) =>
+    ask('corepack', ['yarn@1.22.22', '--version'], { COREPACK_HOME, COREPACK_NPM_REGISTRY: '' }),
+  );
+  return /(https:\/\/[\w.-]+\/)yarn\//.exec(stderr)?.[1];
+}
+
+async function withEmptyFolder<Result>(use: (folder: string) => Promise<Result>): Promise<Result> {
+  const folder = await mkdtemp(join(tmpdir(), 'beavers-survey-'));
+  return use(folder).finally(() => rm(folder, { recursive: true, force: true }));
 }

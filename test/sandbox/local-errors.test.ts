@@ -13,7 +13,7 @@ describe.runIf(onLinux)('on Linux', () => {
   test('missing bubblewrap is named with its install command, and only success is remembered', async () => {
     const fullPath = process.env.PATH;
     const folder = tempFolder();
-    for (const name of ['socat', 'rg']) symlinkSync(which(name) ?? '', join(folder, name));
+    symlinkSync(which('socat') ?? '', join(folder, 'socat'));
     const sandboxes = local();
     const fix = 'cannot start without bubblewrap. Run `sudo apt-get install bubblewrap`.';
 
@@ -38,6 +38,7 @@ test.each([
   ['bwrap: setting up uid map: Permission denied', true, 'apparmor_parser -r'],
   ['bwrap: loopback: Failed RTM_NEWADDR: Operation not permitted', true, 'apparmor_parser -r'],
   ['bwrap: Creating new namespace failed: Operation not permitted', false, 'user.max_user_namespaces'],
+  ['bwrap: Unknown option --disable-userns', false, 'version 0.8'],
   ['bwrap: something new', false, 'It said: bwrap: something new'],
 ])('explains "%s"', (output, appArmorRestricts, fix) => {
   expect(explainFailure(output, appArmorRestricts)).toContain(fix);

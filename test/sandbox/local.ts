@@ -17,7 +17,12 @@ export function useRegistry(url: string): void {
     join(cargoHome, 'config.toml'),
     `source.crates-io.replace-with = "ours"\nregistries.ours.index = "sparse+${url}/cargo/"`,
   );
+  // Starting the real ones would add a second to every test.
+  const programs = tempFolder();
+  plant(join(programs, 'mvn'), `#!/bin/sh\necho 'Cannot access ours (${url}/maven) in offline mode'`);
+  plant(join(programs, 'yarn'), `#!/bin/sh\necho '${url}/yarn'`);
   const variables = {
+    PATH: `${programs}:${process.env.PATH}`,
     CARGO_HOME: cargoHome,
     GOPROXY: `${url}/go`,
     GOSUMDB: 'off',

@@ -1,0 +1,81 @@
+import { existsSync, mkdirSync, renameSync, rmSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Layout } from './folders.ts';
+import type { Holder } from './holder.ts';
+import { publishImage, useImage } from './images.ts';
+
+/** `volatile` skips syncing, which would make every kill wait for the disk. */
+const LAYERS = 'lowerdir=image/tree,upperdir=upper,workdir=overlay,volatile';
+
+/** Only real root may use `redirect_dir`. Without it, a folder of the image is renamed by copying, as `mv` does. */
+const MOUNT = `mkdir upper overlay && {
+  mount -n -t overlay -o ${LAYERS},redirect_dir=on overlay tree || mount -n -t overlay -o ${LAYERS},userxattr overlay tree
+}`;
+
+/** Some file systems accept the mount, and then cannot remake a folder that came from the image. */
+const PROBE = '{ rmdir tree/probe && mkdir tree/probe || { umount -n tree; false; }; }';
+
+/** A Linux sandbox's workspace and home: plain folders, or an overlay on an image. */
+export class Tree {
+  readonly #holder: Holder;
+  readonly #layout: Layout;
+  #overlaid = false;
+  #imageKib = 0;
+
+  constructor(holder: Holder, layout: Layout) {
+    this.#holder = holder;
+    this.#layout = layout;
+  }
+
+  /** Replaces the tree with an image's, if there is such an image. */
+  async startFrom(image: string): Promise<boolean> {
+    rmSync(this.#layout.image, { force: true });
+    // The link comes first, because it keeps the image from being pruned.
+    symlinkSync(image, this.#layout.image);
+    if (!(await useImage(image))) return false;
+    this.#overlaid = (await this.#holder.run(`${MOUNT} && ${PROBE}`)).ok;
+    if (!this.#overlaid) {
+      await this.#copy('image/tree', 'tree');
+      this.#imageKib = await this.#kibOf('tree');
+    }
+    return true;
+  }
+
+  async keepAs(image: string): Promise<void> {
+    if (await useImage(image)) return;
+    const { folder, tree } = this.#layout;
+    const draft = join(folder, 'draft');
+    mkdirSync(draft, { recursive: true, mode: 0o700 });
+    if (existsSync(join(folder, 'upper'))) {
+      await this.#copy('tree', 'draft/tree');
+      if (!publishImage(draft, image)) await this.#holder.run('rm -rf draft');
+      return;
+    }
+    // Moving takes no time, and keeps the inode numbers and times by which git knows that a file is unchanged.
+    mkdirSync(join(tree, 'probe'), { recursive: true });
+    renameSync(tree, join(draft, 'tree'));
+    let published = false;
+    try {
+      published = publishImage(draft, image);
+    } finally {
+      if (published) mkdirSync(tree);
+      else renameSync(join(draft, 'tree'), tree);
+    }
+    if (published && !(await this.startFrom(image))) throw new Error(`${image} was deleted while it was being kept.`);
+  }
+
+  /** What commands have added to the image. */
+  async addedBytes(): Promise<number> {
+    return ((await this.#kibOf(this.#overlaid ? 'upper tmp' : 'tree tmp')) - this.#imageKib) * 1024;
+  }
+
+  async #copy(from: string, to: string): Promise<void> {
+    const { ok, output } = await this.#holder.run(`mkdir -p ${to} && cp -a ${from}/. ${to}`);
+    if (!ok) throw new Error(`Cannot copy a sandbox's files. Check the space in ${this.#layout.folder}.\n${output}`);
+  }
+
+  /** The holder measures, because a command can make a folder that the helper may not read. */
+  async #kibOf(folders: string): Promise<number> {
+    return Number.parseInt((await this.#holder.run(`du -skc ${folders} 2>/dev/null | tail -n 1`)).output, 10) || 0;
+  }
+}
