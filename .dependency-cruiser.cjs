@@ -1,6 +1,7 @@
 const forbid = (name, comment, from, to) => ({ name, comment, severity: 'error', from, to });
 const PUBLISHER = '^ports/publisher\\.ts$';
-const PUBLISHERS = '^adapters/(git/branch-publisher|github/publishing)\\.ts$';
+const PUBLISHERS =
+  '^(ports/staged-changes|adapters/(git/(branch-publisher|remote-branch|staged-changes)|github/(publishing|app-branches)))\\.ts$';
 
 module.exports = {
   forbidden: [

@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import type { Author, Restamping } from '../../ports/staging.ts';
-import { readCommits } from './commits.ts';
+import { commitsOnTopOf, messageOf } from './commits.ts';
 import { git } from './git.ts';
 import { checkSigningKey, signingConfig } from './signing-key.ts';
 
@@ -24,8 +24,8 @@ function credited(message: Buffer, coAuthor: Author | undefined): Buffer {
 /** Takes only the tree, the message and the merged parents from each commit, since a coder can forge all the rest. */
 export async function restamp(cwd: string, { start, head, author, coAuthor }: Restamping, signingKey?: string) {
   let id = start;
-  for (const commit of await readCommits(cwd, start, head)) {
-    const input = credited(commit.message, coAuthor);
+  for (const commit of await commitsOnTopOf(cwd, start, head)) {
+    const input = credited(await messageOf(cwd, commit.id), coAuthor);
     const config = {
       ...(author && { 'user.name': author.name, 'user.email': author.email }),
       ...(signingKey ? signingConfig(signingKey) : {}),

@@ -9,12 +9,20 @@ import { optionalText } from './shapes.ts';
 const LOGIN = /^\w[\w.-]*(\[bot\])?$/;
 
 const accountSchema = z
-  .object({ id: z.number(), login: z.string(), name: optionalText, html_url: z.url() })
-  .transform(({ id, login, name, html_url }) => ({
+  .object({
+    id: z.number(),
+    login: z.string(),
+    name: optionalText,
+    html_url: z.url(),
+    node_id: optionalText,
+    email: optionalText,
+  })
+  .transform(({ id, login, name, html_url, node_id, email }) => ({
     login,
     name: name?.trim() || login,
-    // The profile's host, since an Enterprise Server has no-reply addresses of its own.
-    email: `${id}+${login}@users.noreply.${new URL(html_url).hostname}`,
+    // An Enterprise Server has no-reply addresses under its own host. A server with no node ids is not GitHub, and
+    // knows an account only by the address that it shows.
+    email: (!node_id && email) || `${id}+${login}@users.noreply.${new URL(html_url).hostname}`,
   }));
 
 export const accountReader =
@@ -29,8 +37,8 @@ export const accountReader =
     const role = await client
       .one({ target: repo, path, subject: `${login}'s role in ${repo}` }, z.object({ permission: z.string() }))
       .catch(unlessMissing);
-    // This field shows a maintainer as `write`, and a triager as `read`.
-    const canWrite = ['write', 'admin'].includes(role?.permission ?? '');
+    // This field shows a maintainer as `write`, and a triager as `read`. Gitea adds `owner`.
+    const canWrite = ['write', 'admin', 'owner'].includes(role?.permission ?? '');
     return { login: account.login, email: account.email, canWrite };
   };
 

@@ -1,10 +1,12 @@
 import { z } from 'zod';
-import type { IssuePublisher, PullRequestPublisher } from '../../ports/publisher.ts';
+import type { BranchPublisher, IssuePublisher, PullRequestPublisher } from '../../ports/publisher.ts';
 import type { GitAuthorization } from '../../ports/repository.ts';
+import type { StagedChanges } from '../../ports/staged-changes.ts';
 import { tokenHolder } from './accounts.ts';
+import { appBranches } from './app-branches.ts';
 import { gitAuthorizationFrom } from './credentials.ts';
 import { setDraft } from './drafts.ts';
-import { refusedWith, reword } from './failure.ts';
+import { refusedWith, reword, unlessMissing } from './failure.ts';
 import { ownerOf, repoPath, sameName } from './names.ts';
 import type { GitHubSettings } from './settings.ts';
 import { issueSchema, login, optionalText, pullSchema } from './shapes.ts';
@@ -14,20 +16,26 @@ const CODE = { contents: 'write', pull_requests: 'write' } as const;
 const ISSUES_SEARCHED = 2000;
 const COMMENTS_SEARCHED = 3000;
 const numbered = z.object({ number: z.number() });
+const assigned = z.object({ assignees: z.array(login).nullish() }).transform((json) => json.assignees ?? []);
 const withBody = z.object({ body: optionalText });
-const signed = z.object({ verification: z.object({ verified: z.boolean(), reason: z.string() }) });
+const verified = z.object({ verification: z.object({ verified: z.boolean(), reason: z.string() }) });
+// Gitea nests it, as GitHub does on another route.
+const signed = verified.or(z.object({ commit: verified }).transform((json) => json.commit));
 
 export function connectGitHubPublisher(settings: GitHubSettings) {
   const code = createWriteClient(settings, CODE);
   // Any other push goes without `workflows`, so that GitHub too refuses an undeclared change to what CI runs.
   const ci = createWriteClient(settings, { ...CODE, workflows: 'write' });
+  const clientFor = (need?: { changesCi: boolean }) => (need?.changesCi ? ci : code);
+  const signedBranches = (overGit: BranchPublisher, staged: StagedChanges) => appBranches(clientFor, overGit, staged);
   const gitAuthorization: GitAuthorization = (repo, need) =>
-    gitAuthorizationFrom((need?.changesCi ? ci : code).credentials)(repo, need);
+    gitAuthorizationFrom(clientFor(need).credentials)(repo, need);
   return {
     pullRequests: pullRequests(settings, code),
     issues: issues(createWriteClient(settings, { issues: 'write' })),
     gitAuthorization,
     author: settings.auth.kind === 'token' ? tokenHolder(code) : async () => undefined,
+    signedBranches: settings.auth.kind === 'app' ? signedBranches : undefined,
   };
 }
 
@@ -88,13 +96,13 @@ const pullRequests = (settings: GitHubSettings, client: WriteClient): PullReques
   setDraft: (repo, number, draft) => setDraft(settings, client, page('pulls', repo, number), draft),
 
   async assign(repo, number, assignee) {
-    const { assignees } = await client.write(repo, {
-      ...page('issues', repo, number, '/assignees'),
-      method: 'POST',
-      body: { assignees: [assignee] },
-      reply: z.object({ assignees: z.array(login).nullish() }),
-    });
-    return assignees?.some((name) => sameName(name, assignee)) ?? false;
+    const set = (method: 'POST' | 'PATCH', rest: string, assignees: string[]) =>
+      client.write(repo, { ...page('issues', repo, number, rest), method, body: { assignees }, reply: assigned });
+    const logins =
+      (await set('POST', '/assignees', [assignee]).catch(unlessMissing)) ??
+      // Gitea can only replace the list.
+      (await set('PATCH', '', [...(await client.one(page('issues', repo, number), assigned)), assignee]));
+    return logins.some((name) => sameName(name, assignee));
   },
 
   async comment(repo, number, { body, marker }) {

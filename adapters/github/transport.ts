@@ -6,10 +6,12 @@ import { explain, GitHubFailure, notGitHub, unreachable } from './failure.ts';
 import { apiUrlOf, type GitHubSettings } from './settings.ts';
 
 const TIMEOUT_MS = 15_000;
-/** A download's clock runs until its last byte. */
-const DOWNLOAD_TIMEOUTS = 8;
+/** The clock of a download or an upload runs until its last byte. */
+const TRANSFER_TIMEOUTS = 8;
 /** A person is waiting, so a longer pause is reported instead. */
-const LONGEST_WAIT_MS = 5000;
+const BRIEF = { retries: 2, longestWaitMs: 5000 };
+/** A tested change is worth a longer one. */
+const PATIENT = { retries: 4, longestWaitMs: 5 * 60_000 };
 
 export interface Call<Data> {
   method: 'GET' | 'POST' | 'PATCH';
@@ -22,6 +24,8 @@ export interface Call<Data> {
   body?: object;
   /** Hands over the body unread. */
   download?: boolean;
+  /** Its body may be large. */
+  slow?: boolean;
   signal?: AbortSignal | undefined;
 }
 
@@ -34,7 +38,7 @@ export function createOctokit(settings: GitHubSettings, options: ConstructorPara
 /** One attempt, with a timeout. */
 export async function send<Data>(octokit: Octokit, settings: GitHubSettings, call: Call<Data>) {
   if (!/^https?:$/.test(URL.parse(apiUrlOf(settings))?.protocol ?? '')) throw notGitHub(settings);
-  const timeoutMs = (settings.timeoutMs ?? TIMEOUT_MS) * (call.download ? DOWNLOAD_TIMEOUTS : 1);
+  const timeoutMs = (settings.timeoutMs ?? TIMEOUT_MS) * (call.download || call.slow ? TRANSFER_TIMEOUTS : 1);
   const timeout = AbortSignal.timeout(timeoutMs);
   const throwIfStopped = () => {
     call.signal?.throwIfAborted();
@@ -68,16 +72,22 @@ export async function send<Data>(octokit: Octokit, settings: GitHubSettings, cal
 }
 
 /** Repeats a harmless request through a brief outage or a short rate limit. */
-export function persistently<Result>(attempt: () => Promise<Result>, signal?: AbortSignal): Promise<Result> {
+export function persistently<Result>(
+  attempt: () => Promise<Result>,
+  signal?: AbortSignal,
+  { retries, longestWaitMs } = BRIEF,
+): Promise<Result> {
   return pRetry(attempt, {
-    retries: 2,
+    retries,
     minTimeout: 150,
     signal,
     async shouldRetry({ error }) {
       const waitMs = error instanceof GitHubFailure ? error.retryAfterMs : undefined;
-      if (waitMs === undefined || waitMs > LONGEST_WAIT_MS) return false;
+      if (waitMs === undefined || waitMs > longestWaitMs) return false;
       await sleep(waitMs, undefined, { signal });
       return true;
     },
   });
 }
+
+export const patiently = <Result>(attempt: () => Promise<Result>) => persistently(attempt, undefined, PATIENT);

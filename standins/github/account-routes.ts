@@ -4,7 +4,14 @@ import { found } from './replies.ts';
 
 function accountJson(c: Context<Env>, name: string) {
   const { id, login, name: fullName } = found(c.var.accounts.find(name));
-  return { id, login, name: fullName, email: null, html_url: `https://${c.var.accounts.host}/${login}` };
+  return {
+    id,
+    node_id: `U_${id}`,
+    login,
+    name: fullName,
+    email: null,
+    html_url: `https://${c.var.accounts.host}/${login}`,
+  };
 }
 
 export function accountRoutes(routes: Routes): void {

@@ -25,6 +25,7 @@ import { notFound, refusal } from './replies.ts';
 import { Repository, type RepositoryOptions, sameName } from './repository.ts';
 import { repositoryRoutes } from './repository-routes.ts';
 import { searchRoutes } from './search-routes.ts';
+import { webFlow } from './signatures.ts';
 import { type Interceptor, type RateLimit, Traffic } from './traffic.ts';
 
 interface GitHubOptions {
@@ -72,7 +73,7 @@ export async function startGitHub(options: GitHubOptions = {}) {
   graphqlRoutes(routes, options.enterpriseHost ? '/api/graphql' : '/graphql');
   repositoryRoutes(rest, isUser);
   accountRoutes(rest);
-  gitDataRoutes(rest);
+  gitDataRoutes(rest, webFlow(folder, accounts));
   issueRoutes(rest);
   searchRoutes(rest);
   pullRoutes(rest);

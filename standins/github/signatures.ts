@@ -1,4 +1,4 @@
-import { mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Accounts } from './accounts.ts';
@@ -34,4 +34,21 @@ async function reasonFor(commit: string, accounts: Accounts): Promise<string> {
 export async function verification(gitDir: string, commit: string, accounts: Accounts) {
   const reason = await reasonFor((await gitWith(gitDir, ['cat-file', 'commit', commit])).toString('latin1'), accounts);
   return { verified: reason === 'valid', reason };
+}
+
+/** GitHub's own signature. The real one is PGP, which would ask more of the machine than SSH does. */
+export function webFlow(folder: string, accounts: Accounts) {
+  const key = join(folder, 'web-flow');
+  const account = accounts.add('web-flow');
+  let made: Promise<unknown> | undefined;
+  return {
+    committer: `GitHub <${account.email}>`,
+    async sign(commit: string) {
+      made ??= run('ssh-keygen', ['-q', '-t', 'ed25519', '-N', '', '-f', key]);
+      await made;
+      account.signingKeys = [await readFile(`${key}.pub`, 'utf8')];
+      const signature = String(await run('ssh-keygen', ['-Y', 'sign', '-n', 'git', '-f', key], { input: commit }));
+      return commit.replace('\n\n', `\ngpgsig ${signature.trim().replaceAll('\n', '\n ')}\n\n`);
+    },
+  };
 }

@@ -1,29 +1,14 @@
 import { describe, expect, test } from 'vitest';
 import { makeSigningKey } from '../support/signing-key.ts';
-import { commitIn, joinAdapters } from './staged.ts';
+import { commitIn, joinAdapters, startPublishing } from './staged.ts';
 import { git, REPO, startWorld } from './world.ts';
 
 const FOLLOW_UP = { branch: 'fix', addsToBranch: true };
 const WORKFLOW = { '.github/workflows/ci.yml': 'on: push\n' };
 
-async function start(kind: 'token' | 'app') {
-  const world = await startWorld();
-  const adapters = await joinAdapters(world, world.settings(kind));
-  const inHost = (...args: string[]) => git(world.gitDir, args);
-  const treeOf = (commit: string) => inHost('rev-parse', `${commit}^{tree}`);
-  /** As a person would, straight on the host. */
-  async function pushOnto(branch: string) {
-    const commit = await inHost('commit-tree', '-p', branch, '-m', 'Mine', `${branch}^{tree}`);
-    await inHost('update-ref', `refs/heads/${branch}`, commit);
-    return commit;
-  }
-  await world.commit({ 'more.md': 'more\n' });
-  return { ...world, ...adapters, hosted: world.repository, branches: adapters.overGit, inHost, treeOf, pushOnto };
-}
-
 describe.each(['token', 'app'] as const)('publishing with %s credentials', (kind) => {
   test('creates a branch once, and finds it under the commits of others', async () => {
-    const { branches, stage, main, repository, checkout, treeOf, pushOnto, inHost } = await start(kind);
+    const { branches, stage, main, repository, checkout, treeOf, pushOnto, inHost } = await startPublishing(kind);
     const change = await stage(main);
     expect(await branches.find(change)).toBeUndefined();
     const published = await branches.push(change);
@@ -40,7 +25,7 @@ describe.each(['token', 'app'] as const)('publishing with %s credentials', (kind
   });
 
   test('adds to a branch that is where it was', async () => {
-    const { branches, stage, fix, inHost } = await start(kind);
+    const { branches, stage, fix, inHost } = await startPublishing(kind);
     const change = await stage(fix, FOLLOW_UP);
     expect(await branches.find(change)).toBeUndefined();
     const published = await branches.push(change);
@@ -48,7 +33,7 @@ describe.each(['token', 'app'] as const)('publishing with %s credentials', (kind
   });
 
   test('leaves a branch that was pushed to, wound back or deleted meanwhile', async () => {
-    const { branches, stage, main, fix, inHost, pushOnto } = await start(kind);
+    const { branches, stage, main, fix, inHost, pushOnto } = await startPublishing(kind);
     const change = await stage(fix, FOLLOW_UP);
     const theirs = await pushOnto('fix');
     await expect(branches.push(change)).rejects.toThrow('Someone pushed to fix in acme/api');
@@ -63,7 +48,7 @@ describe.each(['token', 'app'] as const)('publishing with %s credentials', (kind
   });
 
   test('never takes over a branch, nor moves one backwards', async () => {
-    const { branches, stage, main, fix, inHost } = await start(kind);
+    const { branches, stage, main, fix, inHost } = await startPublishing(kind);
     const change = await stage(fix, { branch: 'fix' });
     await expect(branches.push(change)).rejects.toThrow('already exists');
     await expect(branches.push({ ...change, ...FOLLOW_UP, commit: main })).rejects.toThrow('does not follow');
@@ -71,7 +56,7 @@ describe.each(['token', 'app'] as const)('publishing with %s credentials', (kind
   });
 
   test('finds a push whose reply was lost', async () => {
-    const { github, branches, stage, main, inHost } = await start(kind);
+    const { github, branches, stage, main, inHost } = await startPublishing(kind);
     const change = await stage(main);
     github.intercept(({ phase, method, path }) => {
       const moves = method === 'POST' && /(receive-pack|git\/refs)$/.test(path);
@@ -82,13 +67,13 @@ describe.each(['token', 'app'] as const)('publishing with %s credentials', (kind
   });
 });
 
-test('an App changes a workflow only when the order declared it', async () => {
-  const { overGit, stage, main, checkout, inHost } = await start('app');
+test.each(['overGit', 'branches'] as const)('an App changes a workflow only when declared (%s)', async (way) => {
+  const { [way]: publisher, stage, main, checkout, inHost } = await startPublishing('app');
   await commitIn(checkout, WORKFLOW);
   const change = await stage(main);
-  await expect(overGit.push(change)).rejects.toThrow('`workflows` permission');
+  await expect(publisher.push(change)).rejects.toThrow(/`workflows` permission|permission workflows=write/);
   expect(await inHost('branch', '--list', change.branch)).toBe('');
-  expect(await overGit.push({ ...change, changesCi: true })).toBe(await inHost('rev-parse', change.branch));
+  expect(await publisher.push({ ...change, changesCi: true })).toBe(await inHost('rev-parse', change.branch));
 });
 
 test('a token without the workflow scope is told so', async () => {
@@ -100,7 +85,7 @@ test('a token without the workflow scope is told so', async () => {
 
 describe('a token that the git server turns away', () => {
   test('is replaced under an App', async () => {
-    const { github, overGit, stage, main, secrets } = await start('app');
+    const { github, overGit, stage, main, secrets } = await startPublishing('app');
     const change = await stage(main);
     await overGit.find(change);
     for (const token of secrets.splice(0)) github.revokeToken(token);
@@ -109,7 +94,7 @@ describe('a token that the git server turns away', () => {
   });
 
   test.each(['token', 'app'] as const)('is reported when no %s credential gets in', async (kind) => {
-    const { github, overGit, stage, main } = await start(kind);
+    const { github, overGit, stage, main } = await startPublishing(kind);
     const change = await stage(main);
     let attempts = 0;
     github.intercept(({ path }) => path.endsWith('/info/refs') && ++attempts && new Response('', { status: 401 }));
@@ -141,3 +126,13 @@ test.each([{}, { enterpriseHost: 'git.acme.example' }])(
     expect(await pullRequests.signature(REPO, await overGit.push(change))).toEqual({ verified: true, reason: 'valid' });
   },
 );
+
+test('a local folder is published to with git, even under an App', async () => {
+  const { branches, stage, fix, gitDir, inHost, pushOnto, requestsTo } = await startPublishing('app');
+  const change = await stage(fix, { ...FOLLOW_UP, repository: { kind: 'folder', name: 'api', path: gitDir } });
+  expect(await branches.push(change)).toBe(change.commit);
+  expect(await inHost('rev-parse', 'fix')).toBe(change.commit);
+  await pushOnto('fix');
+  expect(await branches.find(change)).toBe(change.commit);
+  expect(requestsTo('/git/commits')).toEqual([]);
+});

@@ -1,13 +1,14 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { gitMirrors } from '../../adapters/git/mirrors.ts';
-import { gitBranchPublisher, gitStaging } from '../../adapters/git/writing.ts';
+import { gitBranchPublisher, gitStagedChanges, gitStaging } from '../../adapters/git/writing.ts';
 import { connectGitHubPublisher } from '../../adapters/github/publishing.ts';
 import { connectGitHubReader } from '../../adapters/github/reading.ts';
 import type { GitHubSettings } from '../../adapters/github/settings.ts';
+import { sqliteLocks } from '../../adapters/sql/locks.ts';
 import type { Push } from '../../ports/publisher.ts';
 import type { Author } from '../../ports/staging.ts';
-import { git, REPO } from './world.ts';
+import { git, REPO, startWorld } from './world.ts';
 
 export async function commitIn(checkout: string, files: Record<string, string | Buffer>, message = 'Change files') {
   for (const [name, content] of Object.entries(files)) {
@@ -30,9 +31,10 @@ export async function joinAdapters(
   const reader = connectGitHubReader(settings);
   const publisher = connectGitHubPublisher(settings);
   const repository = await reader.host.describe(REPO);
-  const code = gitMirrors(mirrors, { hold: (_, work) => work() }, reader.gitAuthorization);
+  const code = gitMirrors(mirrors, sqliteLocks(join(folder, 'locks')), reader.gitAuthorization);
   const staging = gitStaging(stages, mirrors, signingKey);
   const overGit = gitBranchPublisher(stages, publisher.gitAuthorization, publisher.author);
+  const branches = publisher.signedBranches?.(overGit, gitStagedChanges(stages, publisher.gitAuthorization)) ?? overGit;
 
   /** Stages and restamps what the checkout has after `start`. */
   async function stage(start: string, wanted: Partial<Push> & { coAuthor?: Author } = {}): Promise<Push> {
@@ -48,5 +50,21 @@ export async function joinAdapters(
     return { repository, stage: name, commit: id, start, ...defaults, ...push };
   }
 
-  return { ...publisher, ...reader, repository, code, staging, stages, overGit, stage };
+  return { ...publisher, ...reader, repository, code, staging, stages, overGit, branches, stage };
+}
+
+/** A world whose checkout is one commit ahead of `fix`. */
+export async function startPublishing(kind: 'token' | 'app') {
+  const world = await startWorld();
+  const adapters = await joinAdapters(world, world.settings(kind));
+  const inHost = (...args: string[]) => git(world.gitDir, args);
+  const treeOf = (commit: string) => inHost('rev-parse', `${commit}^{tree}`);
+  /** As a person would, straight on the host. */
+  async function pushOnto(branch: string) {
+    const commit = await inHost('commit-tree', '-p', branch, '-m', 'Mine', `${branch}^{tree}`);
+    await inHost('update-ref', `refs/heads/${branch}`, commit);
+    return commit;
+  }
+  await world.commit({ 'more.md': 'more\n' });
+  return { ...world, ...adapters, hosted: world.repository, inHost, treeOf, pushOnto };
 }
