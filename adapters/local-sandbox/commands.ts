@@ -7,6 +7,9 @@ import { inWorkspace } from '../sandboxing/paths.ts';
 import { startTimer } from '../sandboxing/timer.ts';
 import type { Confinement, Launch } from './confinement.ts';
 
+const CROSS_DEVICE = /cross-device link/i;
+const USE_MV = '[sandbox] Not every folder can be renamed in place here. Use `mv`, which then copies it.';
+
 /** Runs a sandbox's commands and services. */
 export class Commands {
   readonly #folder: string;
@@ -41,6 +44,7 @@ export class Commands {
         `[sandbox] Blocked ${blockedHosts.join(', ')}. To allow a host, add it to [sandbox] hosts in beavers.toml.`,
       );
     }
+    if (exitCode !== 0 && CROSS_DEVICE.test(tail.read().output)) tail.addLine(USE_MV);
     for (const line of this.#news.splice(0)) tail.addLine(line);
     for (const limit of passedLimits) tail.addLine(limitLine(limit, this.#limits));
     return { exitCode, timedOut: killed && exitCode !== 0, blockedHosts, ...tail.read() };

@@ -13,11 +13,12 @@ useLocalHost();
 
 test('a listed port of the host is open, and another is blocked with a line that names the setting', async () => {
   const [listed, other] = await Promise.all([serve('reached'), serve('reached')]);
-  const { output } = await open(local({ hosts: [listed.endpoint] }));
+  const { run, output } = await open(local({ hosts: [listed.endpoint] }));
   expect(await output(fetchBothWays(listed.url))).toBe('direct reached\nproxied reached\n');
 
-  const blocked = await output(fetchBothWays(other.url).repeat(2));
-  expect(blocked.split('\n').filter((line) => line.includes('[sandbox]'))).toEqual([
+  const blocked = await run(fetchBothWays(other.url).repeat(2));
+  expect(blocked.blockedHosts).toEqual([other.endpoint]);
+  expect(blocked.output.split('\n').filter((line) => line.includes('[sandbox]'))).toEqual([
     `[sandbox] Blocked ${other.endpoint}. To allow a host, add it to [sandbox] hosts in beavers.toml.`,
   ]);
   expect(other.requests).toEqual([]);
