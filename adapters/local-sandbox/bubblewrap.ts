@@ -50,7 +50,8 @@ export function confiningOptions({ view, limits }: Plan, layout: Layout): string
     ...['--unshare-user', '--uid', USER.id, '--gid', USER.id, '--disable-userns', '--cap-drop', 'ALL'],
     // As process 1, the command's shell takes every other process with it.
     ...['--unshare-pid', '--as-pid-1', '--unshare-ipc', '--new-session', '--die-with-parent'],
-    ...['--dev', '/dev', '--proc', '/proc'],
+    // When Beavers runs as root, the kernel's settings belong to the command's real user.
+    ...['--dev', '/dev', '--proc', '/proc', '--ro-bind', '/proc/sys', '/proc/sys'],
     ...MEMORY_FOLDERS.flatMap((path) => ['--size', size, '--tmpfs', path]),
     ...folders.filter((path) => !isCovered(path)).flatMap(show),
     ...links.flatMap((path) => ['--symlink', realPath(path), path]),

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, renameSync, rmSync, symlinkSync } from 'node:fs';
+import { mkdirSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Layout } from './folders.ts';
 import type { Holder } from './holder.ts';
@@ -8,7 +8,7 @@ import { publishImage, useImage } from './images.ts';
 const LAYERS = 'lowerdir=image/tree,upperdir=upper,workdir=overlay,volatile';
 
 /** Only real root may use `redirect_dir`. Without it, a folder of the image is renamed by copying, as `mv` does. */
-const MOUNT = `mkdir upper overlay && {
+const MOUNT = `mkdir -p upper overlay && {
   mount -n -t overlay -o ${LAYERS},redirect_dir=on overlay tree || mount -n -t overlay -o ${LAYERS},userxattr overlay tree
 }`;
 
@@ -34,6 +34,7 @@ export class Tree {
     symlinkSync(image, this.#layout.image);
     if (!(await useImage(image))) return false;
     this.#overlaid = (await this.#holder.run(`${MOUNT} && ${PROBE}`)).ok;
+    this.#imageKib = 0;
     if (!this.#overlaid) {
       await this.#copy('image/tree', 'tree');
       this.#imageKib = await this.#kibOf('tree');
@@ -46,7 +47,7 @@ export class Tree {
     const { folder, tree } = this.#layout;
     const draft = join(folder, 'draft');
     mkdirSync(draft, { recursive: true, mode: 0o700 });
-    if (existsSync(join(folder, 'upper'))) {
+    if (this.#overlaid) {
       await this.#copy('tree', 'draft/tree');
       if (!publishImage(draft, image)) await this.#holder.run('rm -rf draft');
       return;

@@ -144,4 +144,7 @@ test.runIf(onLinux)("reap removes its own installation's abandoned folders, and 
 
   await local({ home: otherHome }).reap();
   expect(existsSync(theirs)).toBe(false);
+
+  live.owner.kill('SIGKILL');
+  await expect.poll(() => remainsOf(live.folder, live.name)).toEqual([]);
 });

@@ -1,9 +1,12 @@
+import { execFile } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
+import { promisify } from 'node:util';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { networkPolicy } from '../../adapters/local-sandbox/network.ts';
+import { which } from '../../adapters/sandboxing/host-programs.ts';
 import type { Registries } from '../../adapters/sandboxing/registries.ts';
 import { fetchBothWays, node, open } from './driver.ts';
 import { plant, serve, tempFolder } from './host.ts';
@@ -57,6 +60,30 @@ test('an index cannot open a port of the host by naming it for downloads', async
   const { output } = await open(local());
   expect(await output(fetchBothWays(`http://localhost:${server.port}`))).toContain('Blocked localhost');
   expect(server.requests).toEqual([]);
+});
+
+const ip = which('ip', ['/usr/bin', '/usr/sbin', '/sbin']);
+
+test.runIf(ip)('a private address is closed, also behind a wildcard, unless its name is listed', async () => {
+  // Beavers and the server run in a network of the test's own, which leads nowhere else.
+  const hostsFile = join(tempFolder(), 'hosts');
+  plant(hostsFile, '127.0.0.1 localhost\n10.9.9.1 any.wild.test\n10.9.9.2 listed.test\n');
+  const network = ['--unshare-user', '--uid', '0', '--gid', '0', '--cap-add', 'ALL', '--unshare-net'];
+  const files = ['--dev-bind', '/', '/', '--ro-bind', hostsFile, '/etc/hosts'];
+  const script = `${ip} route add local 10.9.9.0/24 dev lo || exit
+    "$0" -e "require('http').createServer((_, r) => r.end('reached')).listen(8080, '0.0.0.0')" >/dev/null 2>&1 &
+    until curl -s --noproxy '*' -o /dev/null 10.9.9.1:8080; do sleep 0.05; done
+    "$0" "$@"; kill $!`;
+  const command = ['10.9.9.1', 'any.wild.test', 'listed.test']
+    .map((host) => `curl -fs ${host}:8080 || echo closed; curl -fs --noproxy '*' ${host}:8080`)
+    .join('\n');
+  const owner = [join(import.meta.dirname, 'owner.ts'), tempFolder(), command, '*.wild.test', 'listed.test:8080'];
+  const { stdout } = await promisify(execFile)(
+    'bwrap',
+    [...network, ...files, 'bash', '-c', script, process.execPath, ...owner],
+    { env: { ...process.env, NO_PROXY: '*' } },
+  );
+  expect(stdout).toMatch(/^started\nclosed\nclosed\nreached\n\[sandbox] Blocked 10.9.9.1:8080, any.wild.test:8080\. /);
 });
 
 test.runIf(onLinux)('a command can listen on a loopback port and a Unix socket', async () => {

@@ -129,3 +129,10 @@ test('core dumps are off and files have a size limit, for good', async () => {
   const { output } = await open(local());
   expect(await output('ulimit -Hc; ulimit -Hf')).toBe('0\n4194304\n');
 });
+
+test.runIf(onLinux)("the kernel's settings are read-only", async () => {
+  const { output } = await open(local());
+  expect(await output('find /proc/sys /proc/sysrq-trigger /sys -type f -writable 2>/dev/null; echo none')).toBe(
+    'none\n',
+  );
+});
