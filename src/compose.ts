@@ -130,7 +130,9 @@ async function composeChanges(config: Config, { redactor, githubSettings }: Read
   const [stages, signingKey] = [join(config.home, 'changes'), config.signingKey()];
   if (signingKey) await git.checkSigningKey(signingKey);
   const staging = git.gitStaging(stages, join(config.home, 'mirrors'), signingKey);
-  const branches = git.gitBranchPublisher(stages, learning(redactor, github?.gitAuthorization), github?.author);
+  const authorize = learning(redactor, github?.gitAuthorization);
+  const overGit = git.gitBranchPublisher(stages, authorize, github?.author);
+  const branches = github?.signedBranches?.(overGit, git.gitStagedChanges(stages, authorize)) ?? overGit;
   const pages = { open: noGitHub, find: noGitHub, readBack: noGitHub, editBody: noGitHub };
   const pulls = { ...pages, signature: noGitHub, setDraft: noGitHub, assign: noGitHub, comment: noGitHub };
   return {

@@ -114,7 +114,9 @@ test('a wrong order goes back to the model, which may correct it', async () => {
 });
 
 test('failing tests publish nothing, and return the last 4 KB of their output', async () => {
-  const t = await setUp(changeScript(), { toml: `[repos."${REPO}"]\ntest = "seq 1 5000; exit 3"` });
+  const t = await setUp(changeScript(), {
+    toml: `[repos."${REPO}"]\ntest = "git diff --quiet HEAD $(git rev-list --max-parents=0 HEAD) || { seq 1 5000; exit 3; }"`,
+  });
   await t.serve();
   const { ts, receipt } = await t.change();
   expect(receipt).toMatch(/^Receipt: nothing published[\s\S]*failed in a clean sandbox \(exit code 3\)/);

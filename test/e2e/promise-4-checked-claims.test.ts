@@ -1,8 +1,7 @@
 import { expect, test } from 'vitest';
 import { gitIn } from '../../standins/sample-repository.ts';
-import { COMMIT, call, changeScript, EDIT, FIX, order, setUp } from '../support/beavers.ts';
+import { BREAK, COMMIT, call, changeScript, EDIT, FIX, order, setUp } from '../support/beavers.ts';
 
-const BREAK = `echo "export const shippingCost = () => 1;" > src/shipping.js`;
 const NEEDS_UNTRACKED = `echo "import './local.js';" >> src/shipping.js && ${COMMIT} && touch src/local.js && npm test`;
 
 test.each([
@@ -27,7 +26,7 @@ test.each([
   await t.serve();
   const { receipt } = await t.change();
   expect(receipt).toMatch(/^Receipt: published, not verified/);
-  expect(receipt).toContain(`runs, in \`${file}\``);
+  expect(receipt).toContain(`run, in \`${file}\``);
   expect(t.repo.hosted.pullRequests.map(({ draft }) => draft)).toEqual([true]);
 });
 

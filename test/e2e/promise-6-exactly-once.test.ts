@@ -1,23 +1,9 @@
 import { join } from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
 import { expect, test } from 'vitest';
-import { call, changeScript, FIX, latch, order, roleOf, scripted, setUp } from '../support/beavers.ts';
+import { changeScript, crashAt, latch, scripted, setUp } from '../support/beavers.ts';
 
 const ANSWER = scripted({ front: [{ text: 'The answer.' }] });
-
-/** Kills Beavers the first time that a stand-in's traffic matches, and starts it again. */
-async function crashAt(t, standIn, matches, failure) {
-  const server = await t.serve();
-  const killed = latch();
-  const remove = standIn.intercept(async (traffic) => {
-    if (!matches(traffic)) return undefined;
-    remove();
-    await server.kill();
-    killed.resolve();
-    return failure;
-  });
-  return { restarted: killed.promise.then(() => t.serve()) };
-}
 
 test('twins, retries and edits of one mention get one answer', async () => {
   const t = await setUp(ANSWER, { slack: { events: ['app_mention', 'message.channels', 'message.im'] } });
@@ -143,40 +129,4 @@ test('a waiting order survives a restart', async () => {
   await press('Approve');
   await t.settled();
   expect(t.firstLines(ts).slice(1)).toEqual(['Work order', 'Receipt: published', 'Reviewed.']);
-});
-
-test.each([
-  ['the clean test run', 'slack', ({ args }) => JSON.stringify(args).includes('Running the tests')],
-  ['the push', 'github', ({ phase, path }) => phase === 'after' && path.endsWith('/git-receive-pack')],
-  [
-    'the pull request',
-    'github',
-    ({ phase, method, path }) => phase === 'after' && method === 'POST' && path.endsWith('/pulls'),
-  ],
-  ['the receipt', 'slack', ({ phase, args }) => phase === 'after' && args.text?.startsWith('Receipt')],
-])('a kill at %s gives one coder run, one pull request and one receipt', async (_, standIn, matches) => {
-  const t = await setUp(changeScript(), { toml: '[repos."acme/shop"]\ntest = "sleep 2"' });
-  const { restarted } = await crashAt(t, t[standIn], matches);
-  const { ts, press } = await t.propose();
-  await press('Approve');
-  await restarted;
-  await t.settled();
-  expect(t.firstLines(ts).slice(1)).toEqual(['Work order', 'Receipt: published', 'Reviewed.']);
-  expect([t.repo.hosted.pullRequests.length, t.requestsBy('coder').length]).toEqual([1, 2]);
-});
-
-test('a kill while the coder works ends in an honest failure, since a coder runs once', async () => {
-  const t = await setUp(changeScript(FIX, order(), { coder: [call('bash', { command: FIX }), () => latch().promise] }));
-  const server = await t.serve();
-  const { ts, press } = await t.propose();
-  await press('Approve');
-  await expect.poll(() => t.requestsBy('coder').length).toBe(2);
-  await server.kill();
-  await t.serve();
-  await t.settled();
-  expect(t.replies(ts)[2].text).toMatch(/^Receipt: nothing published[\s\S]*restarted while the coder was working/);
-  expect([t.repo.hosted.pullRequests, t.model.requests.filter((each) => roleOf(each) === 'coder').length]).toEqual([
-    [],
-    2,
-  ]);
 });

@@ -1,10 +1,12 @@
 import { execFile, spawn } from 'node:child_process';
+import { hash } from 'node:crypto';
 import { once } from 'node:events';
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, realpathSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
 import { expect, onTestFinished } from 'vitest';
-import { SHOP } from '../../standins/sample-repository.ts';
+import { commitFiles, gitIn, SHOP } from '../../standins/sample-repository.ts';
 import { startWorld } from '../../standins/world.ts';
 
 export const ROOT = join(import.meta.dirname, '../..');
@@ -32,6 +34,7 @@ export const order = (item = {}, rest = {}) => ({
 
 export const EDIT = `node -e "const fs = require('fs'), f = 'src/shipping.js'; fs.writeFileSync(f, fs.readFileSync(f, 'utf8').replace('> FREE', '>= FREE'))"`;
 export const COMMIT = 'git add -A && git commit -qm "Change shipping"';
+export const BREAK = `echo "export const shippingCost = () => 1;" > src/shipping.js`;
 export const FIX = `${EDIT} && ${COMMIT}`;
 
 /** The front agent delegates, and the coder runs one command and claims success. */
@@ -43,8 +46,8 @@ export const changeScript = (command = FIX, workOrder = order(), roles = {}) =>
   });
 
 /** The stand-ins with one repository, and ways to drive the real command against them. All of it ends with the test. */
-export async function setUp(script, { files = SHOP, toml = '', env = {}, slack: slackOptions = {} } = {}) {
-  const world = await startWorld(script, { rateLimits: false, ...slackOptions });
+export async function setUp(script, { files = SHOP, toml = '', env = {}, slack: slackOptions = {}, github = {} } = {}) {
+  const world = await startWorld(script, { rateLimits: false, ...slackOptions }, github);
   const { slack, channel, home } = world;
   const repo = world.addRepository(REPO, files);
   const environment = {
@@ -76,10 +79,8 @@ export async function setUp(script, { files = SHOP, toml = '', env = {}, slack: 
 
   const replies = (ts, place = channel) => slack.thread(place, ts).filter(({ user }) => user === slack.botUserId);
   const isFinal = (message) => !JSON.stringify(message.blocks).includes(':transient');
-  const titled = (ts, title) =>
-    slack.waitFor(() =>
-      replies(ts).find(({ blocks }) => blocks[0]?.type === 'header' && blocks[0].text.text.startsWith(title)),
-    );
+  const hasTitle = ({ blocks }, title) => blocks[0]?.type === 'header' && blocks[0].text.text.startsWith(title);
+  const titled = (ts, title) => slack.waitFor(() => replies(ts).find((message) => hasTitle(message, title)));
   const mention = (text, where = {}) =>
     slack.say({ channel, user: world.requester, text: `<@${slack.botUserId}> ${text}`, ...where });
   const settled = (runs = 1) =>
@@ -143,6 +144,46 @@ export async function setUp(script, { files = SHOP, toml = '', env = {}, slack: 
       );
     },
 
+    /** The thread's messages that have this title, once there are so many. */
+    async allTitled(ts, title, count) {
+      const matching = () => replies(ts).filter((message) => hasTitle(message, title));
+      return slack.waitFor(() => matching().length >= count && matching());
+    },
+
+    /** The labels of the buttons that the thread shows now. */
+    buttons: (ts) =>
+      replies(ts)
+        .flatMap(({ blocks }) => blocks.filter(({ type }) => type === 'actions'))
+        .flatMap(({ elements }) => elements.map(({ text }) => text.text)),
+
+    /** A button is on the last part of a long message. */
+    async pressIn(ts, button, user = world.owner) {
+      const holder = await slack.waitFor(() =>
+        replies(ts).findLast(({ blocks }) => JSON.stringify(blocks).includes(`"${button}"`)),
+      );
+      await slack.click({ channel, ts: holder.ts, user, button });
+    },
+
+    /** Asks for a further change in a thread, and returns its receipt. */
+    async followUp(ts, approver = world.owner) {
+      const [cards, receipts] = await Promise.all(
+        ['Work order', 'Receipt'].map((title) => test.allTitled(ts, title, 0)),
+      );
+      mention('One more thing.', { thread: ts });
+      await test.allTitled(ts, 'Work order', cards.length + 1);
+      await test.pressIn(ts, 'Approve', approver);
+      const receipt = (await test.allTitled(ts, 'Receipt', receipts.length + 1)).at(-1);
+      await settled();
+      return receipt.text;
+    },
+
+    /** The variables that make Beavers act as the stand-in's GitHub App. */
+    asApp: () => ({
+      GITHUB_TOKEN: '',
+      GITHUB_APP_ID: world.github.app.id,
+      GITHUB_APP_PRIVATE_KEY: world.github.app.privateKey,
+    }),
+
     /** Asks for a change, and returns the thread and its card. */
     async propose() {
       const ts = mention('Please fix shipping.');
@@ -173,3 +214,35 @@ export const latch = () => Promise.withResolvers();
 
 /** Credentials are built at run time, so that no scanner finds one in this repository. */
 export const fakeToken = () => `ghp_${'aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0iL3oR6'}`;
+
+/** Kills Beavers the first time that a stand-in's traffic matches, and starts it again. */
+export async function crashAt(t, standIn, matches, failure) {
+  const server = await t.serve();
+  const killed = latch();
+  const remove = standIn.intercept(async (traffic) => {
+    if (!matches(traffic)) return undefined;
+    remove();
+    await server.kill();
+    killed.resolve();
+    return failure;
+  });
+  return { restarted: killed.promise.then(() => t.serve()) };
+}
+
+/** The folders of this home's local sandboxes. */
+export function sandboxesOf({ home }) {
+  const prefix = `beavers-${hash('sha256', realpathSync(home)).slice(0, 8)}-`;
+  return readdirSync(tmpdir()).filter((name) => name.startsWith(prefix));
+}
+
+export const DOWN = () => Response.json({ message: 'Down' }, { status: 502 });
+
+/** A person pushes a commit to a branch, which starts from `from` if it is new. */
+export function pushTo({ clone }, branch, files, from = 'main') {
+  gitIn(clone, 'fetch', '--quiet', 'origin', '+refs/heads/*:refs/remotes/origin/*');
+  const exists = gitIn(clone, 'branch', '--remotes', '--list', `origin/${branch}`);
+  gitIn(clone, 'checkout', '--quiet', '--detach', `origin/${exists ? branch : from}`);
+  const commit = commitFiles(clone, files);
+  gitIn(clone, 'push', '--quiet', 'origin', `HEAD:refs/heads/${branch}`);
+  return commit;
+}

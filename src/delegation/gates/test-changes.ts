@@ -8,7 +8,8 @@ const TEST_PATH =
 // Rust keeps tests beside the code.
 const MAY_HOLD_TESTS = /\.rs$/;
 // What adding a test brings along.
-const HARMLESS_ADDITION = /^(import |from |use |\/\/|\/?\*|# |[)\]};,]+$|describe\(|class \w+|mod \w+ \{|"[\w./-]+"$)/;
+const HARMLESS_ADDITION =
+  /^(import |from |use |\/\/|\/?\*|# |[)\]};,]+$|describe\(.*\{$|class \w+|mod \w+ \{|"[\w./-]+"$)/;
 const IMPORT = /^(import |from |use )/;
 const RUNS_ALONE = /^(fit\(|(it|test)\.only\b)/;
 

@@ -55,7 +55,11 @@ const DECIDING_PARTS: [name: RegExp, partOf: (text: string, commands: string) =>
     /^(pyproject\.toml|setup\.cfg)$/,
     (text, commands) => {
       const tools = ['ruff', 'mypy', 'pyright', 'flake8', 'black'].filter((tool) => commands.includes(tool));
-      return sections(text, new RegExp(`^\\[(tool[.:])?(${['pytest', ...tools].join('|')})|pytest11`));
+      const names = ['pytest', ...tools].join('|');
+      return sections(
+        text,
+        new RegExp(`^\\s*\\[?\\s*(tool[.:])?["']?(${names})["']?([.:\\]]| *= *\\{ *ini)|pytest11`, 'm'),
+      );
     },
   ],
   [/^Cargo\.toml$/, (text) => sections(text, /^\[\[test\]\]|^\s*(test|harness|autotests|doctest|default-members) *=/m)],

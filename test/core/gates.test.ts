@@ -1,0 +1,147 @@
+import { expect, test } from 'vitest';
+import { asksForPlan } from '../../src/conversation/situation.ts';
+import { readTestCases } from '../../src/delegation/gates/test-cases.ts';
+import { compareTests } from '../../src/delegation/gates/test-changes.ts';
+import { alteredDefinition } from '../../src/delegation/gates/test-definition.ts';
+import { fillTemplate } from '../../src/delegation/publishing/template.ts';
+import { detect } from '../../src/delegation/recipe/detect.ts';
+import { awkwardText, fc } from '../support/properties.ts';
+
+const LANGUAGES = {
+  'a.test.ts': (name, value) => `  it('${name}', () => {\n    expect(f()).toBe(${value});\n  });\n`,
+  'tests/test_a.py': (name, value) => `@mark.parametrize("x", [${value}])\ndef ${name}(x):\n    assert f(x)\n`,
+  'a_test.go': (name, value) => `func ${name}(t *testing.T) {\n\tcheck(t, ${value})\n}\n`,
+  'src/lib.rs': (name, value) => `    #[test]\n    fn ${name}() {\n        assert_eq!(f(), ${value});\n    }\n`,
+  'src/test/ATest.java': (name, value) => `  @Test\n  public void ${name}() {\n    assertEquals(${value}, f());\n  }\n`,
+};
+
+test('in each language, exactly the tests that were removed or edited are named, whatever is added or moved', () =>
+  fc.assert(
+    fc.property(
+      fc.constantFrom(...Object.keys(LANGUAGES)),
+      fc.array(fc.constantFrom('kept', 'edited', 'removed', 'added')),
+      fc.boolean(),
+      (path, fates, moved) => {
+        const nameAt = (index) => `${path.endsWith('.go') ? 'Test' : 'test'}_${index}`;
+        const write = (absent, valueOf) =>
+          fates.flatMap((fate, index) => (fate === absent ? [] : LANGUAGES[path](nameAt(index), valueOf(fate))));
+        const before = write('added', () => 1);
+        const after = write('removed', (fate) => (fate === 'edited' ? 2 : 1));
+        const expected = fates.flatMap((how, index) =>
+          ['edited', 'removed'].includes(how) ? { path, test: nameAt(index), how } : [],
+        );
+        expect(compareTests(path, before.join('\n'), (moved ? after.reverse() : after).join('\r\n'))).toEqual(expected);
+      },
+    ),
+  ));
+
+test('reading tests loses no line of any text', () =>
+  fc.assert(
+    fc.property(
+      fc.array(
+        fc.oneof(
+          awkwardText(3),
+          fc.constantFrom('@Test', '#[test]', 'fn a() {', "it('a', f)", '  x', '}', 'def test_a():'),
+        ),
+      ),
+      (parts) => {
+        const { tests, rest } = readTestCases(parts.join('\n'));
+        const lines = parts
+          .join('\n')
+          .split('\n')
+          .map((line) => line.trim());
+        expect([...tests.flatMap(({ text }) => text.split('\n')), ...rest].sort()).toEqual(
+          lines.filter(Boolean).sort(),
+        );
+      },
+    ),
+  ));
+
+test.each([
+  ["describe('a', () => {", "describe.skip('a', () => {"],
+  ['const limit = 1;', 'const limit = 2;'],
+  ['', 'process.exit(0);'],
+  ['', "it.only('new', () => {});"],
+  ['', "describe('new', () => {}); process.exit(0);"],
+])('a test file whose `%s` becomes `%s` is listed as edited', (before, after) => {
+  const file = (line) => `${line}\n${LANGUAGES['a.test.ts']('a', 1)}`;
+  expect(compareTests('a.test.ts', file(before), file(after))).toEqual([{ path: 'a.test.ts', how: 'edited' }]);
+});
+
+const POM = (properties, dependency) =>
+  `<project><properties>${properties}</properties><dependencies><dependency>${dependency}</dependency></dependencies></project>`;
+
+test.each([
+  ['tests', 'pom.xml', POM('', 'a'), POM('<skipTests>true</skipTests>', 'a'), true],
+  ['tests', 'pom.xml', POM('', 'a'), POM('', 'b'), false],
+  ['tests', '.mvn/maven.config', '', '-DskipTests', true],
+  ['tests', 'a_test.go', 'func TestA() {}', 'func TestA() {}\nfunc TestMain(m *testing.M) {}', true],
+  ['tests', 'a_test.go', 'func TestA() {}', 'func TestB() {}', false],
+  ['tests', 'pyproject.toml', '[project]\nversion = "1"', '[project]\nversion = "2"', false],
+  ['tests', 'pyproject.toml', '', '[tool.pytest.ini_options]\naddopts = "--co"', true],
+  ['tests', 'pyproject.toml', '[tool]', '[tool]\npytest.ini_options.addopts = "--co"', true],
+  ['tests', 'pnpm-workspace.yaml', 'catalog:\n  a: 1', 'catalog:\n  a: 2', false],
+  ['tests', 'pnpm-workspace.yaml', '', 'scriptShell: /bin/true', true],
+  ['tests', 'eslint.config.js', '', 'x', false],
+  ['lint', 'eslint.config.js', '', 'x', true],
+  ['types', 'packages/a/tsconfig.json', '', 'x', true],
+])('for a check of %s, %s from %j to %j alters how it runs: %s', async (kind, path, before, after, alters) => {
+  const staging = { readText: async (_, commit, file) => (file === path ? { before, after }[commit] : undefined) };
+  const difference = { stage: '', from: 'before', to: 'after', files: [{ path }] };
+  expect(await alteredDefinition(staging, difference, [{ kind, command: 'check', folder: '.' }])).toEqual(
+    alters ? [path] : [],
+  );
+});
+
+const manifest = (scripts, rest) => JSON.stringify({ scripts, ...rest });
+
+test.each([
+  [{ 'package.json': manifest({ test: 'x' }), 'pnpm-lock.yaml': '' }, ['pnpm test']],
+  [{ 'package.json': manifest({ test: 'x', typecheck: 'y' }), 'yarn.lock': '' }, ['yarn run typecheck', 'yarn test']],
+  [{ 'package.json': manifest({ test: 'npm run lint && x', lint: 'y' }) }, ['npm test']],
+  [{ 'package.json': manifest({ lint: 'x' }), 'go.mod': '', 'a_test.go': '' }, ['go test ./...']],
+  [
+    {
+      'package.json': manifest({ test: 'pnpm -r test' }),
+      'pnpm-lock.yaml': '',
+      'pnpm-workspace.yaml': "packages: ['p/*', '!p/b']",
+      'p/a/package.json': manifest({ test: 'x' }),
+      'p/b/package.json': manifest({ test: 'x' }),
+    },
+    ['p/a: pnpm test'],
+  ],
+  [
+    {
+      'package.json': manifest({ test: 'turbo test' }, { workspaces: ['p/*'] }),
+      'p/a/package.json': manifest({ test: 'x' }),
+    },
+    ['npm test'],
+  ],
+  [{ 'pyproject.toml': '[project]', 'tests/test_a.py': '' }, ['~/venv/bin/python -m pytest']],
+  [{ 'Cargo.toml': '' }, ['cargo test']],
+  [{ 'pom.xml': '', 'src/test/java/ATest.java': '' }, ['mvn -B -ntp test']],
+  [{ Makefile: 'test := 1\nlint test: build\n\tx' }, ['make lint', 'make test']],
+  [{ 'package.json': '{ broken', Makefile: 'test := 1' }, []],
+])('the checks of %j are %j', async (files, commands) => {
+  const { checks } = await detect({ files: new Set(Object.keys(files)), text: async (path) => files[path] ?? '' });
+  expect(checks.map(({ folder, command }) => (folder === '.' ? command : `${folder}: ${command}`))).toEqual(commands);
+});
+
+test('a template never loses the approved text', () =>
+  fc.assert(
+    fc.property(awkwardText(20), (template) => {
+      expect(fillTemplate(template, 'THE TASK').split('THE TASK')).toHaveLength(2);
+    }),
+  ));
+
+test.each([
+  ['plan this', true],
+  ['Plan: move to cents', true],
+  ['Could you plan the migration?', true],
+  ['We need retries. Just plan it for now', true],
+  ['give me a rough plan for caching', true],
+  ['Plan limits are wrong, please fix', false],
+  ['Go ahead with the plan', false],
+  ['Make a plan picker for the billing page', false],
+  ['Fix the plan that free users get', false],
+])('%j asks for a plan: %s', (request, plan) => expect(asksForPlan(request)).toBe(plan));
