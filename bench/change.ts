@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { heading, report, run, timed } from './measure.ts';
 import { call, REPO, type Rig } from './rig.ts';
 
@@ -8,35 +9,91 @@ export const ORDER = {
   stopAt: 'It is committed.',
 };
 
-/** One whole change, with the repository's own set-up and tests. `edit` is the scripted coder's shell command. */
-export async function benchChange(rig: Rig, edit: string): Promise<void> {
+export interface ChangeOptions {
+  /** The scripted coder's shell command. */
+  edit: string;
+  install: string;
+  pause: string;
+}
+
+const REPEATS = 3;
+const PATIENCE_MS = 3_600_000;
+
+function checksMs(receipt: string): number {
+  const times = [...receipt.matchAll(/in a clean sandbox \((?:(\d+) min ?)?(?:([\d.]+) s)?\)/g)];
+  return times.reduce(
+    (total, [, minutes = 0, seconds = 0]) => total + (Number(minutes) * 60 + Number(seconds)) * 1000,
+    0,
+  );
+}
+
+/** The coder's first command is `true`, and counts once its result has reached the model. */
+async function oneChange(rig: Rig, edit: string, pauseMs: number) {
   const { slack, channel, owner } = rig;
-  let firstTurn = Number.NaN;
+  const turns: number[] = [];
+  const commands = ['true', `${edit} && git add -A && git commit -qm 'A scripted change'`];
   rig.script((index, _result, isCoder) => {
-    if (index > 0) return { text: 'Done.' };
-    if (!isCoder) return call('delegate', ORDER);
-    firstTurn = performance.now();
-    return call('bash', { command: `${edit} && git add -A && git commit -qm 'A scripted change'` });
+    if (!isCoder) return index === 0 ? call('delegate', ORDER) : { text: 'Done.' };
+    turns.push(performance.now());
+    return index < commands.length ? call('bash', { command: commands[index] }) : { text: 'Done.' };
   });
 
   const thread = (await rig.ask('Make the change.')).thread_ts ?? '';
-  const titled = (title: string) =>
-    slack.waitFor(() => rig.replies(channel, thread).find(({ text }) => text.startsWith(title)), 3_600_000);
-  const card = await titled('Work order');
+  const starting = (words: string) =>
+    slack.waitFor(() => rig.replies(channel, thread).find(({ text }) => text.startsWith(words)), PATIENCE_MS);
+  const card = await starting('Work order');
+  await sleep(pauseMs);
   const approved = performance.now();
   await slack.click({ channel, ts: card.ts, user: owner, button: 'Approve' });
-  const receipt = await titled('Receipt');
+  const { text: receipt } = await starting('Receipt');
   const whole = performance.now() - approved;
-  const clone = await timed(() =>
-    run('git', ['clone', '--quiet', '--depth=1', `file://${rig.gitDir}`, join(rig.folder, 'baseline')]),
-  );
+  if (!/^Receipt: published(, not tested)?\n/.test(receipt)) {
+    throw new Error(
+      rig
+        .replies(channel, thread)
+        .map(({ text }) => text)
+        .join('\n'),
+    );
+  }
+  await starting('Done.');
+  const [, ranFirst = Number.NaN, ranEdit = Number.NaN] = turns;
+  return { receipt, whole, first: ranFirst - approved, own: whole - (ranEdit - ranFirst) - checksMs(receipt) };
+}
 
-  heading('A change, with the set-up and tests of the repository');
-  report("Approval to the coder's first turn", {
-    values: [firstTurn - approved],
-    baseline: ['git clone --depth=1', [clone]],
+function coldBaseline({ gitDir, folder }: Rig, install: string): Promise<number> {
+  const [clone, home] = [join(folder, 'baseline'), join(folder, 'baseline-home')];
+  const caches = { XDG_CACHE_HOME: home, XDG_DATA_HOME: home, npm_config_cache: home, GOPATH: home, CI: 'true' };
+  return timed(async () => {
+    await run('git', ['clone', '--quiet', '--depth=1', `file://${gitDir}`, clone]);
+    await run('bash', ['-c', install], { cwd: clone, env: { ...process.env, ...caches } });
   });
-  report('Approval to receipt', { values: [whole] });
-  console.log(`\n${receipt.text}`);
-  if (rig.hosted.pullRequests.length !== 1) process.exitCode = 1;
+}
+
+/** Whole changes, with the repository's own set-up and checks. */
+export async function benchChange(rig: Rig, { edit, install, pause }: ChangeOptions): Promise<void> {
+  const repeated = async (pauseMs: number) => {
+    const changes = [];
+    for (let count = 0; count < REPEATS; count++) changes.push(await oneChange(rig, edit, pauseMs));
+    return changes;
+  };
+  const cold = await oneChange(rig, edit, 0);
+  const atOnce = await repeated(0);
+  const read = await repeated(Number(pause) * 1000);
+  const baseline: [string, number[]] = ['a cold clone and install', [await coldBaseline(rig, install)]];
+
+  heading('A change, with the set-up and checks of the repository');
+  const first = "approval to the coder's first command";
+  report(`Cold: ${first}`, { values: [cold.first], baseline });
+  report(`Warm, approved at once: ${first}`, { values: atOnce.map((each) => each.first), baseline });
+  report(`Warm, approved after ${pause} s: ${first}`, {
+    values: read.map((each) => each.first),
+    baseline,
+    target: { under: 1000, at: 1 },
+  });
+  report('Warm: approval to receipt', { values: read.map((each) => each.whole) });
+  report("The same, less the coder's edit and the checks", {
+    values: read.map((each) => each.own),
+    target: { under: 3000, at: 1 },
+  });
+  console.log(`\n${read.at(-1)?.receipt}`);
 }

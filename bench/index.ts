@@ -1,8 +1,8 @@
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { availableParallelism, cpus, tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { Command, Option } from 'commander';
-import { benchChange } from './change.ts';
+import { benchChange, type ChangeOptions } from './change.ts';
 import { benchCommands } from './commands.ts';
 import { benchReading } from './reading.ts';
 import { REPO, startRig } from './rig.ts';
@@ -21,17 +21,25 @@ const options = new Command('npm run bench --')
   .option('--seed <text>', 'chooses the files and queries', '1')
   .option('--edit <command>', "the scripted coder's edit", 'echo "A scripted change." >> NOTES.txt')
   .option('--test <command>', 'the test command, if not the one that Beavers finds')
+  .option('--settings <file>', "the lines of the repository's section in beavers.toml")
+  .option('--install <command>', 'what the baseline runs after its clone, in a home with no caches', 'true')
+  .option('--pause <seconds>', 'how long an approver takes to read a card', '5')
   .addOption(new Option('--only <parts...>').choices(PARTS).default(PARTS))
   .parse()
-  .opts<{ repo?: string; files: string; seed: string; edit: string; test?: string; only: string[] }>();
+  .opts<
+    ChangeOptions & { repo?: string; files: string; seed: string; test?: string; settings?: string; only: string[] }
+  >();
 
 const scratch = mkdtempSync(join(tmpdir(), 'beavers-bench-'));
 const rig = await startRig(
   options.repo ? resolve(options.repo) : generateRepository(join(scratch, 'large'), Number(options.files)),
 );
 try {
-  if (options.test)
-    writeFileSync(join(rig.home, 'beavers.toml'), `[repos."${REPO}"]\ntest = ${JSON.stringify(options.test)}`);
+  const settings = [
+    options.test && `test = ${JSON.stringify(options.test)}`,
+    options.settings && readFileSync(options.settings, 'utf8'),
+  ];
+  writeFileSync(join(rig.home, 'beavers.toml'), [`[repos."${REPO}"]`, ...settings].join('\n'));
   const samples = await drawSamples(rig.gitDir, options.seed, SAMPLES);
   console.log(
     `${samples.fileCount} files; ${availableParallelism()} cores of ${cpus()[0]?.model}; Node ${process.version}; scripted model`,
@@ -45,7 +53,7 @@ try {
   const server = await rig.serve();
   try {
     if (options.only.includes('reading')) await benchReading(rig, samples);
-    if (options.only.includes('change')) await benchChange(rig, options.edit);
+    if (options.only.includes('change')) await benchChange(rig, options);
   } finally {
     await server.stop();
   }

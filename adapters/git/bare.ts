@@ -15,7 +15,8 @@ export async function ensureBare(gitDir: string, lender?: string): Promise<void>
       // The link dangles, and so counts as absent, unless the lender is a shallow clone.
       await symlink(join(lender, 'shallow'), join(draft, 'shallow'));
     }
-    await rename(draft, gitDir);
+    // Of two at once, the second finds the first's.
+    await rename(draft, gitDir).catch((error) => existsSync(gitDir) || Promise.reject(error));
   } finally {
     await rm(draft, { recursive: true, force: true });
   }

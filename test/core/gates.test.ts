@@ -23,8 +23,8 @@ test('in each language, exactly the tests that were removed or edited are named,
       fc.boolean(),
       (path, fates, moved) => {
         const nameAt = (index) => `${path.endsWith('.go') ? 'Test' : 'test'}_${index}`;
-        const write = (absent, valueOf) =>
-          fates.flatMap((fate, index) => (fate === absent ? [] : LANGUAGES[path](nameAt(index), valueOf(fate))));
+        const write = (absent, valueFor) =>
+          fates.flatMap((fate, index) => (fate === absent ? [] : LANGUAGES[path](nameAt(index), valueFor(fate))));
         const before = write('added', () => 1);
         const after = write('removed', (fate) => (fate === 'edited' ? 2 : 1));
         const expected = fates.flatMap((how, index) =>
@@ -64,7 +64,7 @@ test.each([
   ['', "it.only('new', () => {});"],
   ['', "describe('new', () => {}); process.exit(0);"],
 ])('a test file whose `%s` becomes `%s` is listed as edited', (before, after) => {
-  const file = (line) => `${line}\n${LANGUAGES['a.test.ts']('a', 1)}`;
+  const file = (line) => `  ${line}\n${LANGUAGES['a.test.ts']('a', 1)}`;
   expect(compareTests('a.test.ts', file(before), file(after))).toEqual([{ path: 'a.test.ts', how: 'edited' }]);
 });
 

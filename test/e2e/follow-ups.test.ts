@@ -96,7 +96,7 @@ test('a push that races the coder is kept, and nothing is forced', async () => {
   await t.serve();
   const { ts } = await t.change();
   const [pull] = t.repo.hosted.pullRequests;
-  let theirs;
+  let theirs = '';
   const racing = () => {
     theirs = pushTo(t.repo, pull.branch, { 'theirs.txt': '' });
     return call('bash', { command: ADD });

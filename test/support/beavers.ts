@@ -1,11 +1,10 @@
 import { execFile, spawn } from 'node:child_process';
-import { hash } from 'node:crypto';
 import { once } from 'node:events';
-import { mkdirSync, readdirSync, realpathSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
 import { expect, onTestFinished } from 'vitest';
+import { sandboxFolders } from '../../adapters/local-sandbox/folders.ts';
 import { commitFiles, gitIn, SHOP } from '../../standins/sample-repository.ts';
 import { startWorld } from '../../standins/world.ts';
 
@@ -230,10 +229,7 @@ export async function crashAt(t, standIn, matches, failure) {
 }
 
 /** The folders of this home's local sandboxes. */
-export function sandboxesOf({ home }) {
-  const prefix = `beavers-${hash('sha256', realpathSync(home)).slice(0, 8)}-`;
-  return readdirSync(tmpdir()).filter((name) => name.startsWith(prefix));
-}
+export const sandboxesOf = ({ home }) => sandboxFolders(home);
 
 export const DOWN = () => Response.json({ message: 'Down' }, { status: 502 });
 
