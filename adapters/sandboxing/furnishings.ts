@@ -6,6 +6,9 @@ interface ProxyAddress {
   port: number;
 }
 
+/** Node 24 drops a tunnel whose server answers very quickly, and pnpm would then wait ten seconds, or give up. */
+const QUICK_RETRIES = ['fetch-retries=6', 'fetch-retry-mintimeout=50', 'fetch-retry-factor=2'];
+
 /** The variables that commands get in any sandbox, besides HOME, PATH, TMPDIR and LANG. */
 export function commonVariables({ npm, goProxies, goSums }: Registries): Record<string, string> {
   return {
@@ -30,6 +33,7 @@ export function homeFiles(
       ...Object.entries(npm).map(([key, address]) => `${key}=${address}`),
       `prefix=${join(home, '.local')}`,
       'update-notifier=false',
+      ...(proxy ? QUICK_RETRIES : []),
     ],
     '.yarnrc': ['disable-self-update-check true'],
     '.m2/settings.xml': mavenSettings(maven, proxy),
