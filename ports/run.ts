@@ -102,7 +102,7 @@ export type RunEvent =
   | { type: 'tool-end'; name: string; ok: boolean; ms: number }
   | { type: 'step'; text: string }
   | { type: 'decision'; digest: string; verdict: Decision['verdict']; by: string }
-  | { type: 'receipt'; text: string; published: boolean; offer?: Button }
+  | { type: 'receipt'; text: string; published: boolean; failing: boolean; offer?: Button }
   | { type: 'failure'; message: string };
 
 export type Emit = (event: RunEvent) => void;

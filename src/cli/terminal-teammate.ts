@@ -24,7 +24,7 @@ function showProgress(event: RunEvent): void {
 
 function exitCodeOf({ admitted }: Run, event: RunEvent): number | undefined {
   if (event.type === 'state' && event.state === 'closing') return admitted ? INTERRUPTED : 1;
-  return event.type === 'failure' || (event.type === 'receipt' && !event.published) ? 1 : undefined;
+  return event.type === 'failure' || (event.type === 'receipt' && (event.failing || !event.published)) ? 1 : undefined;
 }
 
 async function approves({ yes }: TerminalOptions, reader?: Interface): Promise<boolean> {

@@ -10,7 +10,7 @@ import { line, person, plainText } from '../conversation/message.ts';
 import type { Outbox } from '../conversation/outbox.ts';
 import type { Steps } from '../runs/runner.ts';
 import { showIn } from '../runs/slots.ts';
-import { awaitsCi, hasKeptWork, released } from './gates/verdict.ts';
+import { awaitsCi, failuresOf, hasKeptWork, released } from './gates/verdict.ts';
 import { APPROVAL_MS } from './order/approval.ts';
 import { decisionLine, orderCard } from './order/order-card.ts';
 import type { People } from './order/people.ts';
@@ -86,7 +86,13 @@ export const delegationSteps = (parts: DelegationParts): DelegationSteps => ({
     const buttons = keeper && offerFor(receipt, `${keeper.id} ${digest}`);
     // After a crash here, a button may already have been pressed, and must not come back.
     if (!keeper || keeper.state.is === 'kept') await showIn(parts.outbox, run, 'receipt', { ...message, buttons });
-    emit({ type: 'receipt', text: plainText(message), published: isPublished(receipt), offer: buttons?.[0] });
+    emit({
+      type: 'receipt',
+      text: plainText(message),
+      published: isPublished(receipt),
+      failing: receipt.results.some(({ commit }) => failuresOf(commit).length > 0),
+      offer: buttons?.[0],
+    });
     if (!keeper) await parts.staging.discard(stagesOf(run));
     if (!involvesCoder(change.proposal)) return { is: 'curating' };
     parts.sandboxes.reap().catch((error) => parts.log.warn('Old sandboxes were not cleared away', error));
