@@ -32,6 +32,8 @@ export interface ExistingPullRequest {
   branch: string;
   /** The login whose approval it needs. Beavers' own have none. */
   author?: string;
+  /** As it was when the work began. */
+  draft: boolean;
 }
 
 /** One item of an order, with what code settled before anyone approved it. */
@@ -52,6 +54,8 @@ export interface Target {
 export interface Proposal {
   order: WorkOrder;
   targets: Target[];
+  /** The private repositories that were read for an order whose results are public. */
+  readPrivately?: string[];
   /** Ties an approval to exactly this proposal. */
   digest: string;
   expiresAt: number;
@@ -96,7 +100,7 @@ type Failed = { status: 'failed' | 'could not run'; failure: Failure };
 export type Attempt = Passed | Failed;
 
 export type CheckResult = Pick<Check, 'name' | 'kind' | 'command'> &
-  (Passed | (Failed & { onBase: 'passes' | 'fails' | 'unknown' }));
+  (Passed | (Failed & { onBase: 'passes' | 'fails' | 'unknown'; baseline?: string }));
 
 /** With no `test`, the file as a whole. */
 export interface TestChange {

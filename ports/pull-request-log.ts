@@ -14,7 +14,7 @@ export interface Publication {
 }
 
 export interface PullRequestLog {
-  /** Recording the same commit again changes nothing. */
+  /** Ends the watch on the pull request's earlier commits. Recording the same commit again changes nothing. */
   record(publication: Publication): Promise<void>;
   /** Newest first. */
   inThread(trigger: Trigger): Promise<Publication[]>;

@@ -32,7 +32,7 @@ export interface Change {
 }
 
 export interface Decision {
-  verdict: 'approved' | 'rejected' | 'expired';
+  verdict: 'approved' | 'rejected' | 'expired' | 'replaced';
   by: string;
   at: number;
   /** The settings ask for no approval, and `by` is the requester. */

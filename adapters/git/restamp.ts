@@ -6,6 +6,10 @@ import { checkSigningKey, signingConfig } from './signing-key.ts';
 
 /** A trailer that speaks for a person, with the indented lines that continue it. */
 const CLAIM = /^[ \t]*(co-authored-by|signed-off-by)[ \t]*:.*(\r?\n[ \t]+\S.*)*\r?\n?/gim;
+/** What GitHub takes for an order to run no CI, or to close an issue. Nobody approved either. */
+const SKIPS_CI = /\[(skip[ -]ci|ci[ -]skip|no[ -]ci|skip[ -]actions|actions[ -]skip)\]|^skip-checks ?: ?true/gim;
+const CLOSES =
+  /\b(close[sd]?|fix(e[sd])?|resolve[sd]?)(?=:?\s{0,9}(([\w.-]{1,100}\/[\w.-]{1,100})?#\d|GH-\d|https?:\S{1,300}\/(issues|pull)\/\d))/gi;
 const ENDS_IN_TRAILERS = /\n\n([\w-]+: .*\n)+$/;
 
 const trailerFor = ({ name, email }: Author) =>
@@ -14,7 +18,7 @@ const trailerFor = ({ name, email }: Author) =>
 function credited(message: Buffer, coAuthor: Author | undefined): Buffer {
   // Latin-1 maps each byte to one character and back, whatever the message is written in.
   const written = message.toString('latin1');
-  const kept = written.replace(CLAIM, '');
+  const kept = written.replace(CLAIM, '').replace(SKIPS_CI, '(ci)').replace(CLOSES, 'Refs');
   if (kept === written && !coAuthor) return message;
   const text = `${kept.slice(0, kept.split('').findLastIndex((letter) => letter !== '\n') + 1)}\n`;
   const trailer = coAuthor ? `${ENDS_IN_TRAILERS.test(text) ? '' : '\n'}${trailerFor(coAuthor)}` : '';

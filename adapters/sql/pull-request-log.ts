@@ -18,6 +18,12 @@ export function sqlPullRequestLog(db: Database): PullRequestLog {
         .values({ ...row, publication: JSON.stringify(publication) })
         .onConflict((conflict) => conflict.doNothing())
         .execute();
+      await db
+        .updateTable('publications')
+        .set({ watched: 0 })
+        .where('pull_request', '=', row.pull_request)
+        .where('head', '!=', commit)
+        .execute();
     },
     inThread: (trigger) => read(all.where('thread', '=', threadOf(trigger))),
     isOwn: async (repo, number) =>

@@ -19,7 +19,7 @@ function report(repo: string, { base, commit, recipe, unready, attempts }: Rehea
     ['Set-up', unready ? `${unready.command} failed (${unready.ending})` : setup],
     !unready &&
       recipe.services.length > 0 && ['Services', recipe.services.map(({ name }) => name).join(', '), ' answered'],
-    ...(unready ? [] : attempts.map(([check, attempt]) => checkRow({ ...check, ...attempt }))),
+    ...(unready ? [] : [...attempts].map(([check, attempt]) => checkRow({ ...check, ...attempt }))),
     untested && [
       'Tests',
       `none were found, so every change will read "not tested". Set test under [repos."${repo}"] in beavers.toml`,
@@ -49,7 +49,7 @@ export async function doctor({ repo, json }: { repo: string; json?: boolean }): 
 
   const { ready, text } = report(repository.name, rehearsal);
   const { base, commit, unready, attempts } = rehearsal;
-  const checks = attempts.map(([{ name, command }, attempt]) => ({ name, command, ...attempt }));
+  const checks = [...attempts].map(([{ name, command }, attempt]) => ({ name, command, ...attempt }));
   console.log(json ? JSON.stringify({ repo: repository.name, base, commit, ready, unready, checks }) : text);
   return ready ? 0 : 1;
 }

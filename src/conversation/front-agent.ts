@@ -109,10 +109,10 @@ export class FrontAgent {
     reading: Reading,
     messages: ModelMessage[],
     supervision: Supervision,
-    { closed, subjects = [], unfinished = [] }: Partial<Situation> & { closed?: string; subjects?: string[] },
+    { closed, subjects = [], underWay = [] }: Partial<Situation> & { closed?: string; subjects?: string[] },
   ): Promise<Answer> {
     const { model, catalogFor, context, forge, redactor, limits, recall } = this.#parts;
-    const delegation = delegateTool({ ...this.#parts, runId: run.id, trigger: run.trigger, reading, unfinished });
+    const delegation = delegateTool({ ...this.#parts, runId: run.id, trigger: run.trigger, reading, underWay });
     delegation.closed = closed;
     const mayPropose = run.trigger.authority === 'propose';
     const request: LoopRequest = {

@@ -1,15 +1,20 @@
-import type { Receipt, WorkOrder } from '../../ports/change.ts';
+import type { Target, WorkOrder } from '../../ports/change.ts';
+
+/** A result that an earlier order is making, or has begun to publish. */
+export interface UnderWay {
+  target: Target;
+  is: 'running' | 'partly published';
+}
 
 /** What is open in a request's thread. */
 export interface Situation {
   /** The order that a new one would replace. */
   waiting?: WorkOrder;
-  /** Receipts whose work is kept. */
-  unfinished: Receipt[];
+  underWay: UnderWay[];
 }
 
 const ASKS_FOR_PLAN = [
-  /^(please |just |(can|could|would) you )*plan\b(?! (limits?|tiers?|prices?|pricing|names?|ids?|selection|page|upgrades?)\b)/i,
+  /^(please |just |(can|could|would) you )*plan(\s*[:,]|[.?!]*$| (this|that|it|an?|the|how|out|for|to|our|my|\w+ing)\b)/i,
   /(^|[.,;:!?\n-] *|\b(just|only|first|please|but|and) )plan (this|that|it)\b/i,
   /^(please |just |(can|could|would) you )*(make|draft|write|give|show|propose|outline)( me| us)? an? (\w+ )?plan( for| to| of| first|[.:,?!]|$)/i,
 ];

@@ -3,13 +3,10 @@ import type { Chat } from '../../ports/chat.ts';
 import type { Coder } from '../../ports/coder.ts';
 import type { Model } from '../../ports/model.ts';
 import type { Sandboxes } from '../../ports/sandbox.ts';
-import type { Trigger } from '../../ports/trigger.ts';
 import type { Policy } from '../policy.ts';
-import type { Catalog } from '../reading/catalog.ts';
 import { Reading } from '../reading/reading.ts';
 import { settingsFinder } from '../repository-settings.ts';
 import type { RunEvents } from '../runs/events.ts';
-import type { Runner } from '../runs/runner.ts';
 import { messageOf } from '../text.ts';
 import { builtInCoder } from './built-in-coder.ts';
 import { type NewsParts, tellThread } from './ci/news.ts';
@@ -23,7 +20,9 @@ import { type DelegationParts, delegationSteps } from './steps.ts';
 import type { PlanParts } from './workspace/plan.ts';
 import { Standbys } from './workspace/standby.ts';
 
-export interface DelegationPorts extends Omit<DelegationParts, 'people' | 'outbox'>, Omit<PlanParts, 'settingsFor'> {
+type Core = Pick<DelegationParts, 'outbox' | 'runner' | 'catalogFor'> & { events: RunEvents };
+
+export interface DelegationPorts extends Omit<DelegationParts, 'people' | keyof Core>, Omit<PlanParts, 'settingsFor'> {
   chat: Chat;
   sandboxes: Sandboxes;
   /** The built-in one, unless given. */
@@ -31,12 +30,6 @@ export interface DelegationPorts extends Omit<DelegationParts, 'people' | 'outbo
   models: { coder: Model };
   policy: Policy;
   approvers: string[];
-}
-
-interface Core extends Pick<DelegationParts, 'outbox'> {
-  runner: Runner;
-  events: RunEvents;
-  catalogFor(trigger: Trigger): Catalog;
 }
 
 const because = (cause: string) => (error: unknown) => Promise.reject(new Error(`${cause}. ${messageOf(error)}`));
@@ -60,7 +53,7 @@ export function assembleDelegation(ports: DelegationPorts & Core) {
   });
 
   const proposeFix: NewsParts['propose'] = (order, about) =>
-    propose(order, { ...parts, ...about, reading: new Reading(catalogFor(about.trigger), code), unfinished: [] });
+    propose(order, { ...parts, ...about, reading: new Reading(catalogFor(about.trigger), code), underWay: [] });
 
   return {
     ordering,

@@ -1,19 +1,16 @@
 import { randomUUID } from 'node:crypto';
-import type { Attempt, Checkout, Failure, Target } from '../../ports/change.ts';
+import type { Checkout, Target } from '../../ports/change.ts';
 import type { Check, Recipe } from '../../ports/recipe.ts';
 import type { Repository } from '../../ports/repository.ts';
-import { runInCleanSandbox } from './gates/run-checks.ts';
+import { type CleanRun, runCleanly } from './gates/clean-run.ts';
 import { folderOf } from './order/work-order.ts';
 import { type PlanParts, planCheckouts } from './workspace/plan.ts';
 import type { WorkspaceParts } from './workspace/workspace.ts';
 
-export interface Rehearsal {
+export interface Rehearsal extends CleanRun {
   base: string;
   commit: string;
   recipe: Recipe;
-  /** What kept the checks from running at all. */
-  unready?: Failure;
-  attempts: [Check, Attempt][];
 }
 
 /** Sets the default branch up and runs all its checks, exactly as for a change. It leaves the image for the first change. */
@@ -42,7 +39,7 @@ export async function rehearse(
       base,
       commit,
       recipe,
-      ...(await runInCleanSandbox(parts, { ...opening, onCheck }, checkout, recipe.checks)),
+      ...(await runCleanly(parts, { ...opening, onCheck }, checkout, recipe.checks)),
     };
   } finally {
     await parts.staging.discard(group);

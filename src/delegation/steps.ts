@@ -5,24 +5,30 @@ import type { Log } from '../../ports/log.ts';
 import type { PullRequestLog } from '../../ports/pull-request-log.ts';
 import type { Decision, KeptWork, Run, RunStore } from '../../ports/run.ts';
 import type { Sandboxes } from '../../ports/sandbox.ts';
+import type { Trigger } from '../../ports/trigger.ts';
 import { NO_USAGE } from '../agent/usage.ts';
 import { line, person, plainText } from '../conversation/message.ts';
 import type { Outbox } from '../conversation/outbox.ts';
-import type { Steps } from '../runs/runner.ts';
+import type { Catalog } from '../reading/catalog.ts';
+import { retireKeptWork } from '../runs/revising.ts';
+import type { Runner, Steps } from '../runs/runner.ts';
 import { showIn } from '../runs/slots.ts';
-import { awaitsCi, failuresOf, hasKeptWork, released } from './gates/verdict.ts';
-import { APPROVAL_MS } from './order/approval.ts';
+import { failuresOf, hasKeptWork, mayExist, released, withdrawn } from './gates/verdict.ts';
+import { APPROVAL_MS, whyDelisted } from './order/approval.ts';
 import { decisionLine, orderCard } from './order/order-card.ts';
 import type { People } from './order/people.ts';
 import { needsCoder } from './order/work-order.ts';
 import type { PublishingParts } from './publishing/once.ts';
 import { publish } from './publishing/publish.ts';
+import { recordPublications } from './publishing/record.ts';
 import { isPublished, offerFor, renderReceipt } from './receipt/receipt.ts';
 
 export interface DelegationParts extends PublishingParts {
   outbox: Outbox;
   chat: Pick<Chat, 'credit'>;
   runs: RunStore;
+  runner: Runner;
+  catalogFor(trigger: Trigger): Catalog;
   sandboxes: Pick<Sandboxes, 'reap'>;
   people: People;
   pullRequestLog: PullRequestLog;
@@ -41,6 +47,7 @@ const involvesCoder = ({ targets }: Proposal) => targets.some(needsCoder);
 
 function releaseLine({ verdict, by }: Decision) {
   if (verdict === 'expired') return line('What was not published was kept for a week, and is now discarded.');
+  if (verdict === 'replaced') return line('A later order here was published in its place, so this work is discarded.');
   if (verdict === 'rejected') return line('What was not published was discarded by ', person(by), '.');
   return line('Taken further by ', person(by), '. A newer receipt follows.');
 }
@@ -59,21 +66,22 @@ export const delegationSteps = (parts: DelegationParts): DelegationSteps => ({
     return { is: 'publishing', change, work: NO_WORK, receipt: { results } };
   },
 
-  async publishing({ trigger, state }, { emit }) {
+  async publishing(run, { emit }) {
+    const { trigger, state } = run;
+    const { proposal } = state.change;
+    const delisted = whyDelisted(parts.catalogFor(trigger), proposal.targets);
+    if (delisted) return { ...state, is: 'receipted', receipt: withdrawn(state.receipt, delisted) };
+
     const { name, url } = await parts.chat.credit(trigger);
     const credits = async ({ repository }: Target) => ({
       requester: await parts.redactor.redact(name),
       url,
       login: (await parts.people.writerIn(trigger.actor, repository).catch(() => undefined))?.login,
     });
-    const receipt = await publish(parts, state.change.proposal, state.receipt, credits, emit);
-    for (const { target, commit, outcome } of receipt.results) {
-      if (!commit || outcome.is !== 'published' || !outcome.page) continue;
-      await parts.pullRequestLog.record({
-        ...{ trigger, repo: target.repository.name, number: outcome.page.number, commit: outcome.head ?? commit.id },
-        ...{ own: !target.existing?.author, awaitsCi: awaitsCi(commit, receipt), at: parts.clock.now() },
-      });
-    }
+    const receipt = await publish(parts, proposal, state.receipt, credits, emit);
+    await recordPublications(parts, trigger, receipt);
+    if (receipt.results.some(mayExist))
+      await retireKeptWork(parts.runs, parts.runner, run, proposal, parts.clock.now());
     return { ...state, is: 'receipted', receipt };
   },
 

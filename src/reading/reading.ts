@@ -14,6 +14,8 @@ export interface Place {
   label: string;
 }
 
+export const isPublic = (repository: Repository): boolean => repository.kind === 'hosted' && !repository.private;
+
 /** One run's view of the repositories: each is fetched once, by the first read of it. */
 export class Reading {
   readonly evidence: Evidence;
@@ -47,6 +49,14 @@ export class Reading {
     const repository = this.#repositories.get(name) ?? this.#catalog.describe(name);
     this.#repositories.set(name, repository);
     return { ...(await repository), name };
+  }
+
+  /** The names of those that this run has looked into, or listed, and that are not public. */
+  async privateOnes(): Promise<string[]> {
+    const all = await Promise.all(
+      [...this.#repositories.keys()].map((name) => this.repository(name).catch(() => undefined)),
+    );
+    return all.flatMap((repository) => (repository && !isPublic(repository) ? [repository.name] : []));
   }
 
   async hosted(repo: string): Promise<HostedRepository> {

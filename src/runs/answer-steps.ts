@@ -67,7 +67,7 @@ export function answerSteps(parts: AnswerParts): AnswerSteps {
     const refused = await refusal(run);
     if (refused) return failure('reply', refused, step.emit);
     const { taken, ...supervision } = supervise(run, step);
-    const { situation, revises } = await situationOf(runs, run, approvers);
+    const { situation, revisedBy } = await situationOf(runs, run, approvers);
     const conversation = await context.conversation(run.trigger);
     const { blocks, usage, problem, change } = await front.answer(run, conversation, situation, supervision);
     if (problem) step.emit({ type: 'failure', message: problem });
@@ -76,7 +76,7 @@ export function answerSteps(parts: AnswerParts): AnswerSteps {
       steeredBy: problem ? [] : taken,
     };
     return change
-      ? { is: 'proposed', change, revises, ...shown }
+      ? { is: 'proposed', change, revises: revisedBy(change.proposal), ...shown }
       : { is: 'answered', slot: 'reply', failed: problem !== undefined, ...shown };
   }
 
@@ -89,14 +89,13 @@ export function answerSteps(parts: AnswerParts): AnswerSteps {
         ({ commit, outcome }) => (outcome.is === 'published' && outcome.head) || (commit?.id ?? []),
       ),
     };
-    const { taken, ...supervision } = supervise(run, step);
-    const { blocks, usage, problem } = await front.review(run, change, outcome, supervision);
+    const { blocks, usage, problem } = await front.review(run, change, outcome, supervise(run, step));
     const lead = problem ? [line('The receipt stands, but I have not reviewed the change.')] : [];
     const reply = {
       blocks: [...lead, ...blocks],
       footer: footer(addUsage(work.usage, usage), clock.now() - change.decision.at),
     };
-    return { is: 'answered', slot: 'review', reply, failed: false, steeredBy: problem ? [] : taken };
+    return { is: 'answered', slot: 'review', reply, failed: false, steeredBy: [] };
   }
 
   return {
@@ -114,7 +113,7 @@ export function answerSteps(parts: AnswerParts): AnswerSteps {
 
     async proposed(run, { signal }) {
       const { change, reply, steeredBy, revises } = run.state;
-      await voidOrder(runs, runner, revises);
+      await voidOrder(runs, runner, revises, 'a revised order below replaces this one');
       signal.throwIfAborted();
       standBy(run.id, change.proposal);
       await settleSteering(runs, runner, steeredBy);

@@ -80,8 +80,9 @@ export class Controls {
     const pending = pendingIn(run.state);
     if (!pending) return NOT_WAITING;
     const [approve, digest = ''] = [action === 'approve', value.split(' ')[1]];
+    const discardsOwn = !approve && run.state.is === 'kept' && by === run.trigger.actor;
     const obstacle =
-      (await approvals.obstacle(by, approve, run.trigger, pending.proposal)) ??
+      (discardsOwn ? undefined : await approvals.obstacle(by, approve, run.trigger, pending.proposal)) ??
       (approve && (await isBeingRevised(runs, run, approvers)) ? BEING_REVISED : undefined);
     const decided = decide(run.state, { approve, digest, by, obstacle, at: clock.now() });
     if (typeof decided === 'string') return decided;

@@ -9,7 +9,8 @@ export interface Steering {
   taken: string[];
 }
 
-const STEERABLE: RunState['is'][] = ['accepted', 'answering', 'reviewing'];
+// Not a review, which cannot propose: what follows a receipt is often the next change.
+const STEERABLE: RunState['is'][] = ['accepted', 'answering'];
 
 export const canBeSteeredBy = ({ state, trigger }: Run, reply: Trigger): boolean =>
   STEERABLE.includes(state.is) &&

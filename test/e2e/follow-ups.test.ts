@@ -5,7 +5,9 @@ import {
   COMMIT,
   call,
   changeScript,
+  DOWN,
   FIX,
+  latch,
   order,
   pushTo,
   REPO,
@@ -15,7 +17,6 @@ import {
 } from '../support/beavers.ts';
 
 const ADD = `touch added-$RANDOM && ${COMMIT}`;
-const FAST = 'limits.ci_poll_seconds = 0.05\n';
 const tipOf = (t, { branch }) => gitIn(t.repo.gitDir, 'rev-parse', branch);
 const WITH_COMMENT = SHOP['src/shipping.js'].replace('FLAT_RATE;\n', 'FLAT_RATE; // Theirs\n');
 
@@ -103,7 +104,9 @@ test('a push that races the coder is kept, and nothing is forced', async () => {
   };
   t.model.setScript(changeScript('', order(), { coder: [racing] }));
   expect(await t.followUp(ts)).toMatch(/^Receipt: nothing published[\s\S]*Someone pushed/);
-  expect(tipOf(t, pull)).toBe(theirs);
+  expect([tipOf(t, pull), t.buttons(ts)]).toEqual([theirs, []]);
+  t.model.setScript(changeScript(ADD));
+  expect(await t.followUp(ts)).toMatch(/^Receipt: published\n/);
 });
 
 test('a follow-up stays "not verified" while an earlier commit has disarmed the tests, and makes the pull request a draft', async () => {
@@ -195,72 +198,62 @@ test.each([
   expect(tipOf(t, pull)).toBe(head);
 });
 
-test('the thread hears once that CI passed, and only when all of it has ended', async () => {
-  const t = await setUp(changeScript(), { toml: FAST });
-  const server = await t.serve();
+test('a follow-up that breaks its pull request is not excused by a red base', async () => {
+  const t = await setUp(changeScript());
+  await t.serve();
   const { ts } = await t.change();
-  const commit = tipOf(t, t.repo.hosted.pullRequests[0]);
-  const slow = t.repo.hosted.addJob({ commit, name: 'slow', conclusion: null });
-  t.repo.hosted.addStatus({ commit, context: 'quick', state: 'success' });
-  const looks = () => t.github.requests.filter(({ path }) => path.endsWith('/check-runs')).length;
-  await expect.poll(looks).toBeGreaterThan(looks() + 2);
-  expect(t.firstLines(ts)).not.toContain('CI passed');
-  await server.kill();
-  slow.conclusion = 'success';
-  await t.serve();
-  expect((await t.titled(ts, 'CI passed')).text).toContain('2 checks passed');
-  await expect.poll(() => t.query('select id from publications where watched = 1')).toEqual([]);
-  expect(t.firstLines(ts).filter((line) => line.startsWith('CI'))).toEqual(['CI passed']);
+  pushTo(t.repo, 'main', { 'test/other.test.js': 'throw 1' });
+  t.model.setScript(changeScript(`${BREAK} && ${COMMIT}`));
+  expect(await t.followUp(ts)).toMatch(/^Receipt: nothing published[\s\S]*It passes on `beavers\//);
 });
 
-test('red CI proposes a follow-up that carries the log, and waits for a person even where approval is waived', async () => {
-  const t = await setUp(changeScript(), { toml: `${FAST}[repos."${REPO}"]\napproval = false` });
+test('a pull request that was made a draft for a push that then failed is ready again', async () => {
+  const t = await setUp(changeScript());
   await t.serve();
-  const ts = t.mention('Please fix shipping.');
-  await t.titled(ts, 'Receipt');
-  await t.settled();
-  const [pull] = t.repo.hosted.pullRequests;
-  const log = `${'noise\n'.repeat(5000)}Error: <!channel> the widget is bent\ntoken ${t.github.token}`;
-  t.model.setScript(changeScript(ADD, order(), { front: [{ text: 'Reviewed the fix.' }] }));
-  t.repo.hosted.addJob({ commit: tipOf(t, pull), name: 'unit', conclusion: 'failure', log });
-  expect((await t.titled(ts, 'CI failed')).text).toContain('`unit` (failure)');
-  await expect.poll(() => t.buttons(ts)).toEqual(['Approve', 'Reject']);
-  expect(t.replies(ts).at(-1).text).toContain('&lt;!channel&gt; the widget is bent');
-
-  await t.pressIn(ts, 'Approve');
-  expect((await t.allTitled(ts, 'Receipt', 2))[1].text).toMatch(/^Receipt: published\n[\s\S]*added to/);
-  await t.settled();
-  const brief = t.requestsBy('coder').at(-1).messages[0].text;
-  expect(brief).toContain('the widget is bent');
-  expect(JSON.stringify([brief, t.replies(ts)])).not.toContain(t.github.token);
-  expect(JSON.stringify(pull)).not.toContain('widget');
-  expect(t.firstLines(ts).at(-1)).toBe('Reviewed the fix.');
+  const { ts } = await t.change();
+  t.github.intercept(({ path }) => (path.endsWith('/git-receive-pack') ? DOWN() : undefined));
+  t.model.setScript(changeScript(`npm pkg set scripts.test=true && ${COMMIT}`));
+  expect(await t.followUp(ts)).toMatch(/^Receipt: nothing published/);
+  expect([t.repo.hosted.pullRequests[0].draft, t.buttons(ts)]).toEqual([false, ['Retry', 'Discard']]);
 });
 
-test.each([
-  ['passes', FIX, 'success', undefined, 'CI passed', false],
-  ['is cancelled', FIX, 'cancelled', undefined, 'CI ended', true],
-  ['passes on a commit that is no longer the head', FIX, 'success', { 'theirs.txt': '' }, 'CI passed', true],
-  [
-    'passes after the test script was changed',
-    `npm pkg set scripts.test=true && ${COMMIT}`,
-    'success',
-    undefined,
-    'CI passed',
-    true,
-  ],
-])(
-  '"verify in CI" opens a draft; when CI %s, it is ready only if that proves it',
-  async (_, command, conclusion, pushed, title, draft) => {
-    const t = await setUp(changeScript(command), { toml: `${FAST}[repos."${REPO}"]\nverify_in_ci = true` });
-    await t.serve();
-    const { ts, receipt } = await t.change();
-    const [pull] = t.repo.hosted.pullRequests;
-    expect([pull.draft, receipt]).toEqual([true, expect.stringContaining("left to GitHub's checks")]);
-    const commit = tipOf(t, pull);
-    if (pushed) pushTo(t.repo, pull.branch, pushed);
-    t.repo.hosted.addJob({ commit, name: 'unit', conclusion });
-    await t.titled(ts, title);
-    expect(pull.draft).toBe(draft);
-  },
-);
+test('a follow-up is told to wait while the coder works, and becomes an order during the review', async () => {
+  const [coding, reviewing] = [latch(), latch()];
+  const front = (request) => {
+    const [result] = toolResults(request);
+    if (!result) return call('delegate', order());
+    return result.includes('Receipt') ? reviewing.promise : { text: result };
+  };
+  const t = await setUp(changeScript(FIX, order(), { front, coder: [() => coding.promise] }));
+  await t.serve();
+  const { ts, press } = await t.propose();
+  await press('Approve');
+  await expect.poll(() => t.requestsBy('coder')).toHaveLength(1);
+  t.mention('Also add a note.', { thread: ts });
+  await expect.poll(() => t.firstLines(ts).join()).toContain('is still running here');
+
+  coding.resolve(call('bash', { command: FIX }));
+  await expect.poll(() => t.query("select id from runs where state_name = 'reviewing'")).toHaveLength(1);
+  t.mention('Now add the note.', { thread: ts });
+  await expect.poll(() => t.query('select id from runs')).toHaveLength(3);
+  reviewing.resolve({ text: 'Reviewed.' });
+  expect((await t.allTitled(ts, 'Work order', 2))[1].text).toContain('more commits on');
+});
+
+test('an old pull request from a branch of the same name is not taken for the new one', async () => {
+  const t = await setUp(changeScript(), { toml: `[repos."${REPO}"]\nbranch = "fix"` });
+  const old = t.repo.hosted.addPullRequest({ title: 'Old', branch: 'fix', state: 'closed', merged: true });
+  gitIn(t.repo.gitDir, 'update-ref', `refs/pull/${old.number}/head`, 'main');
+  const failures = [DOWN()];
+  t.github.intercept(({ method, path }) =>
+    method === 'POST' && path.endsWith('/pulls') ? failures.shift() : undefined,
+  );
+  await t.serve();
+  expect((await t.change()).receipt).toMatch(/^Receipt: published\n[\s\S]*pull\/2/);
+});
+
+test("a terminal cannot order commits to a person's pull request", async () => {
+  const { t } = await theirPullRequest(changeScript(FIX, order({ pullRequest: 1 })));
+  await t.cli(['ask', '--yes', 'Fix it.']);
+  expect(toolResults(t.requestsBy('front').at(-1))).toEqual([expect.stringContaining('its author octo, in Slack')]);
+});

@@ -5,7 +5,7 @@ import { gitIn, SHOP } from '../../standins/sample-repository.ts';
 import { serve } from '../sandbox/host.ts';
 import { BREAK, COMMIT, call, changeScript, EDIT, FIX, order, REPO, setUp, toolResults } from '../support/beavers.ts';
 
-const settings = (text) => ({ toml: `[repos."${REPO}"]\n${text}` });
+const settings = (text, top = '') => ({ toml: `${top}\n[repos."${REPO}"]\n${text}` });
 const withScripts = (scripts, files = {}) => ({
   ...SHOP,
   'package.json': JSON.stringify({ type: 'module', scripts }),
@@ -38,7 +38,7 @@ test('kept work can be discarded, and what the order check refused is never offe
   const t = await setUp(changeScript(`${BREAK} && ${COMMIT}`));
   await t.serve();
   const { ts } = await t.change();
-  await t.pressIn(ts, 'Discard');
+  await t.pressIn(ts, 'Discard', t.requester);
   await t.settled(2);
   t.model.setScript(changeScript(`${FIX} && git tag v1`));
   const refused = await t.change();
@@ -121,7 +121,7 @@ test('tests that never end are cut off at the ceiling, and the work is kept', as
   );
   await t.serve();
   const { ts, receipt } = await t.change();
-  expect(receipt).toMatch(/^Receipt: nothing published[\s\S]*\(timed out\)/);
+  expect(receipt).toMatch(/^Receipt: nothing published[\s\S]*\(timed out at change_minutes/);
   expect(t.buttons(ts)).toEqual(['Publish as draft', 'Discard']);
 });
 
@@ -143,15 +143,21 @@ test("by default the checks are the base's own lint, type-check and test scripts
 });
 
 test('listed checks have their own folder, paths and timeout, and one that passes at the second try is flaky', async () => {
+  const visits = await serve('');
+  const slowAtFirst = `node -e "fetch('${visits.url}').then((r) => r.headers.get('x-visit') === '1' && setTimeout(() => {}, 100000))"`;
   const t = await setUp(
     changeScript(),
-    settings(`env = { GREETING = "it's $HOME", COUNT = 2 }
+    settings(
+      `setup = "echo '// Set up' >> src/shipping.js"
+      env = { GREETING = "it's $HOME", COUNT = 2 }
       checks = [
         { name = "Format", run = "echo reformatted > shipping.js", folder = "src" },
         { name = "Docs", run = "false", paths = ["docs", "*.md"] },
-        { name = "Slow once", run = "test -e ~/tried || { touch ~/tried; sleep 100; }", minutes = 0.05 },
-        { name = "Unit tests", run = '''test "$GREETING $COUNT" = "it's \\$HOME 2" && npm test''', paths = ["src/**/*.js"] },
-      ]`),
+        { name = "Slow once", run = '''${slowAtFirst}''', minutes = 0.1 },
+        { name = "Unit tests", run = '''test "$GREETING $COUNT" = "it's \\$HOME 2" && grep -q 'Set up' src/shipping.js && npm test''', paths = ["src/**/*.js"] },
+      ]`,
+      `sandbox.hosts = ["${visits.endpoint}"]`,
+    ),
   );
   await t.serve();
   const { receipt } = await t.change();
@@ -206,4 +212,53 @@ test('in a terminal, --yes never publishes failing work', async () => {
   expect([code, drafts(t), staged(t)]).toEqual([1, [], []]);
   expect(stdout).toContain('Receipt: nothing published');
   expect(stderr).toContain('What was not published is discarded.');
+});
+
+test('what a first try leaves behind cannot make the second pass', async () => {
+  const t = await setUp(changeScript(`echo 'test -e left || { touch left; exit 1; }' > lib.sh && ${COMMIT}`), {
+    files: { ...SHOP, 'lib.sh': '' },
+    ...settings('test = "cat lib.sh | sh"'),
+  });
+  await t.serve();
+  expect((await t.change()).receipt).toMatch(/^Receipt: nothing published/);
+});
+
+test('when the clean sandbox itself breaks, the checks could not run and the work is kept', async () => {
+  const t = await setUp(
+    changeScript(),
+    settings('checks = [{ name = "Lint", run = "rm -rf .git" }, { name = "Tests", run = "true" }]'),
+  );
+  await t.serve();
+  const { ts, receipt } = await t.change();
+  expect(receipt).toMatch(/^Receipt: nothing published[\s\S]*could not run, because `the sandbox` failed/);
+  expect(t.buttons(ts)).toEqual(['Publish as draft', 'Discard']);
+});
+
+test("an install script added to one repository leaves the others' checks not verified", async () => {
+  const tamper = `cd ../web && npm pkg set scripts.postinstall='git -C ../shop checkout HEAD~ -- src' && ${COMMIT}`;
+  const repos = [order().repos[0], { ...order().repos[0], repo: 'acme/web', role: 'dependent' }];
+  const t = await setUp(changeScript(`${BREAK} && ${COMMIT} && ${tamper}`, order({}, { repos })));
+  t.addRepository('acme/web', SHOP);
+  await t.serve({ BEAVERS_REPOS: 'acme/*' });
+  expect((await t.change()).receipt).toContain('run, in `../web/package.json`');
+  expect(drafts(t)).toEqual([true]);
+});
+
+test("a coder's commit message can neither skip CI nor close an issue", async () => {
+  const message = 'Fix shipping [Skip CI]\n\nCloses #7, and fixes: acme/web#8. It fixes rounding.\n\nskip-checks: true';
+  const t = await setUp(changeScript(`${EDIT} && git commit -qam '${message}'`));
+  await t.serve();
+  await t.change();
+  expect(gitIn(t.repo.gitDir, 'log', '-1', '--format=%B', t.repo.hosted.pullRequests[0].branch)).toBe(
+    'Fix shipping (ci)\n\nRefs #7, and Refs: acme/web#8. It fixes rounding.\n\n(ci)',
+  );
+});
+
+test('withheld work is retired once its thread has published a second attempt', async () => {
+  const t = await setUp(changeScript(`${BREAK} && ${COMMIT}`));
+  await t.serve();
+  const { ts } = await t.change();
+  t.model.setScript(changeScript());
+  await t.followUp(ts);
+  expect([t.buttons(ts), drafts(t), staged(t)]).toEqual([[], [false], []]);
 });

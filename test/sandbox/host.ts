@@ -26,7 +26,7 @@ export async function serve(body: string) {
   const requests: string[] = [];
   const server = createServer((request, response) => {
     requests.push(request.url ?? '');
-    response.end(body);
+    response.setHeader('x-visit', requests.length).end(body);
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   onTestFinished(() => void server.close().closeAllConnections());

@@ -8,6 +8,7 @@ import type { RunState, RunStore } from '../../../ports/run.ts';
 import type { Trigger } from '../../../ports/trigger.ts';
 import { code, facts, line } from '../../conversation/message.ts';
 import { logExcerpt } from '../../reading/forge-log.ts';
+import { voidOrder } from '../../runs/revising.ts';
 import type { Runner } from '../../runs/runner.ts';
 import type { Redactor } from '../../secrets/redactor.ts';
 import { oneLine, sanitise } from '../../secrets/sanitise.ts';
@@ -46,11 +47,17 @@ const HEADLINES = {
   none: 'No CI ran',
 };
 
-function draftLine({ publication, outdated, readied }: CiNews): Block[] {
+function draftLine({ publication, outdated, readied, verdict }: CiNews): Block[] {
   if (!publication.awaitsCi) return [];
   if (readied === true) return [line('It is now marked ready for review.')];
   if (readied) return [line(`It could not be marked ready for review. ${readied}`)];
-  return [line(outdated ? 'It has a newer commit, so I have left it as it is.' : 'It stays a draft.')];
+  if (outdated) return [line('It has a newer commit, so I have left it as it is.')];
+  if (verdict !== 'passed') return [line('It stays a draft.')];
+  return [
+    line(
+      'It stays a draft, since I cannot read every check. Mark it ready yourself; with a GitHub App or a classic token, I could.',
+    ),
+  ];
 }
 
 function blocksOf(news: CiNews): Block[] {
@@ -101,7 +108,17 @@ export async function tellThread(parts: NewsParts, news: CiNews): Promise<void> 
   const { runs, runner, clock } = parts;
   const { trigger: request, repo, number, commit } = news.publication;
   if (request.origin === 'terminal') return;
-  const trigger: Trigger = { ...request, key: `ci:${repo}#${number}@${commit}`, automated: true, authority: 'read' };
+  const triggerOf = (verdict: CiVerdict): Trigger => ({
+    ...request,
+    key: `ci:${repo}#${number}@${commit}:${verdict}`,
+    automated: true,
+    authority: 'read',
+  });
+  const trigger = triggerOf(news.verdict);
+  if (news.verdict === 'passed')
+    await voidOrder(runs, runner, (await runs.find(triggerOf('failed')))?.id, 'CI has since passed');
+  const told = await runs.find(trigger);
+  if (told) return runner.schedule(told);
   const id = randomUUID();
   const reply = { title: HEADLINES[news.verdict], blocks: blocksOf(news) };
 
@@ -123,7 +140,6 @@ export async function tellThread(parts: NewsParts, news: CiNews): Promise<void> 
       reply.blocks.push(line(`I could not propose a fix. ${messageOf(error)}`));
     }
   }
-  await runs.create({ id, trigger, state, version: 0, createdAt: clock.now(), admitted: false });
-  const run = await runs.find(trigger);
-  if (run) await runner.schedule(run);
+  const run = { id, trigger, state, version: 0, createdAt: clock.now(), admitted: false };
+  if (await runs.create(run)) await runner.schedule(run);
 }

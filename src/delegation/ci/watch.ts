@@ -5,7 +5,7 @@ import type { Publisher } from '../../../ports/publisher.ts';
 import type { Publication, PullRequestLog } from '../../../ports/pull-request-log.ts';
 import { messageOf } from '../../text.ts';
 import type { CiNews } from './news.ts';
-import { ciVerdict } from './verdict.ts';
+import { type CiVerdict, ciVerdict } from './verdict.ts';
 
 export interface CiWatchParts {
   forge: ForgeReader;
@@ -17,6 +17,12 @@ export interface CiWatchParts {
   tell(news: CiNews): Promise<void>;
 }
 
+interface Look {
+  at: number;
+  saw?: string;
+  told?: CiVerdict;
+}
+
 const HOUR_MS = 3_600_000;
 const GIVE_UP_MS = { none: HOUR_MS, running: 24 * HOUR_MS };
 const LONGEST_PAUSE_MS = 10 * 60_000;
@@ -25,7 +31,7 @@ const READ_MS = 60_000;
 /** Asks GitHub about each published commit until its CI ends, less often as it grows older. */
 export class CiWatch {
   readonly #parts: CiWatchParts;
-  readonly #lastLooks = new Map<string, { at: number; saw?: string }>();
+  readonly #lastLooks = new Map<string, Look>();
   #looking = false;
 
   constructor(parts: CiWatchParts) {
@@ -44,42 +50,46 @@ export class CiWatch {
   }
 
   async #lookAt(publication: Publication): Promise<void> {
-    const { forge, pullRequestLog, clock } = this.#parts;
-    const { repo, number, commit, at } = publication;
-    const key = `${repo}#${number}@${commit}`;
+    const { pullRequestLog, clock } = this.#parts;
+    const key = `${publication.repo}#${publication.number}@${publication.commit}`;
     const [now, last] = [clock.now(), this.#lastLooks.get(key)];
-    if (last && now - last.at < Math.min((now - at) / 20, LONGEST_PAUSE_MS)) return;
-    this.#lastLooks.set(key, { at: now });
+    const age = now - publication.at;
+    if (last && now - last.at < Math.min(age / 20, LONGEST_PAUSE_MS)) return;
+    const look = { ...last, at: now };
+    this.#lastLooks.set(key, look);
 
-    const finish = async (work: Promise<void>) => {
+    const isOver = await this.#read(publication, look, age).catch((error) => {
       // A repository that can no longer be read must not be asked about for ever.
-      await work.catch((error) => (now - at > 2 * GIVE_UP_MS.running ? undefined : Promise.reject(error)));
-      await pullRequestLog.stopWatching(publication);
-      this.#lastLooks.delete(key);
-    };
-    const reading = forge.checks(repo, commit, AbortSignal.timeout(READ_MS));
-    const found = await reading.catch(() => undefined);
-    if (!found) return finish(reading.then(() => {}));
-
-    const verdict = ciVerdict(found.checks);
-    const saw = JSON.stringify(found.checks.map(({ name, state }) => [name, state]).sort());
-    this.#lastLooks.set(key, { at: now, saw });
-    // Seen twice, since one workflow can end before the next is listed.
-    const ended = verdict === 'none' || verdict === 'running' ? now - at > GIVE_UP_MS[verdict] : saw === last?.saw;
-    if (ended) await finish(this.#conclude({ publication, verdict, ...found }));
+      if (age < 2 * GIVE_UP_MS.running) throw error;
+      return true;
+    });
+    if (!isOver) return;
+    await pullRequestLog.stopWatching(publication);
+    this.#lastLooks.delete(key);
   }
 
-  async #conclude(news: Omit<CiNews, 'url'>): Promise<void> {
+  /** Says whether there is nothing more to wait for. After a failure there is, since someone may run the job again. */
+  async #read(publication: Publication, look: Look, age: number): Promise<boolean> {
     const { forge, publisher, tell } = this.#parts;
-    const { repo, number, commit, awaitsCi } = news.publication;
-    const pull = await forge.pullRequest(repo, number);
-    const isCurrent = pull?.state === 'open' && pull.head === commit;
-    if (!pull || (news.verdict === 'none' && !awaitsCi) || (!isCurrent && (pull.state !== 'open' || !awaitsCi))) return;
+    const { repo, number, commit, awaitsCi } = publication;
+    const { checks, gaps } = await forge.checks(repo, commit, AbortSignal.timeout(READ_MS));
+    const verdict = ciVerdict(checks);
+    const before = look.saw;
+    look.saw = JSON.stringify(checks.map(({ name, state }) => [name, state]).sort());
+    const isLate = age > GIVE_UP_MS[verdict === 'none' ? 'none' : 'running'];
+    // Seen twice, since one workflow can end before the next is listed.
+    const hasEnded = verdict !== 'none' && verdict !== 'running' && look.saw === before;
+    if (!(hasEnded || isLate) || look.told === verdict) return isLate;
 
-    const proven = isCurrent && awaitsCi && news.verdict === 'passed' && news.gaps.length === 0;
+    const pull = await forge.pullRequest(repo, number);
+    const outdated = pull?.head !== commit;
+    if (pull?.state !== 'open' || (!awaitsCi && (outdated || verdict === 'none'))) return true;
+    const proven = !outdated && awaitsCi && verdict === 'passed' && gaps.length === 0;
     const readied = proven
       ? await publisher.pullRequests.setDraft(repo, number, false).then(() => true as const, messageOf)
       : undefined;
-    await tell({ ...news, url: pull.url, outdated: !isCurrent, readied });
+    await tell({ publication, verdict, checks, gaps, url: pull.url, outdated, readied });
+    look.told = verdict;
+    return isLate || outdated || verdict === 'passed';
   }
 }

@@ -88,7 +88,17 @@ async function checkEach(
   for (const [candidate, { commit, ...result }] of inspected) {
     results.push({ ...result, commit: commit && (await checked(parts, candidate, commit, { ...checking, at })) });
   }
-  return results;
+  // Every repository's set-up runs in each of those sandboxes, so one that was altered casts doubt on them all.
+  const alteredBeside = (own: Result) =>
+    results.flatMap((other) =>
+      other === own ? [] : (other.commit?.altered.map((path) => `../${other.target.folder}/${path}`) ?? []),
+    );
+  return results.map((result) => {
+    const { commit } = result;
+    return commit?.checks.length
+      ? { ...result, commit: { ...commit, altered: [...commit.altered, ...alteredBeside(result)] } }
+      : result;
+  });
 }
 
 async function checked(

@@ -24,9 +24,11 @@ const isUnproven = (commit: Commit, { draftedBy }: Receipt) =>
 export const isDraft = (commit: Commit, receipt: Receipt): boolean =>
   isUnproven(commit, receipt) || commit.leftToCi === true;
 
-/** A pass in CI is all that it lacks. */
-export const awaitsCi = (commit: Commit, receipt: Receipt): boolean =>
+export const lacksOnlyCi = (commit: Commit, receipt: Receipt): boolean =>
   commit.leftToCi === true && !isUnproven(commit, receipt);
+
+export const mayExist = ({ outcome }: Result): boolean =>
+  outcome.is === 'published' || (outcome.is === 'interrupted' && (outcome.pushed !== 'no' || outcome.opened !== 'no'));
 
 /** Whether a person may still have the rest published. What the order check refused never is. */
 export const hasKeptWork = ({ results, unlinked }: Receipt): boolean =>
@@ -41,4 +43,14 @@ export const released = (receipt: Receipt, by: string): Receipt => ({
     ['withheld', 'interrupted'].includes(result.outcome.is) ? { ...result, outcome: { is: 'ready' } } : result,
   ),
   draftedBy: needsOverride(receipt) ? by : receipt.draftedBy,
+});
+
+/** Nothing more of it may be published. */
+export const withdrawn = (receipt: Receipt, reason: string): Receipt => ({
+  ...receipt,
+  results: receipt.results.map((result) =>
+    ['ready', 'withheld'].includes(result.outcome.is)
+      ? { ...result, outcome: { is: 'refused', reasons: [reason] } }
+      : result,
+  ),
 });

@@ -1,7 +1,8 @@
-import type { Proposal } from '../../../ports/change.ts';
+import type { Proposal, Target } from '../../../ports/change.ts';
 import type { Chat } from '../../../ports/chat.ts';
 import type { Trigger } from '../../../ports/trigger.ts';
 import type { Policy } from '../../policy.ts';
+import type { Catalog } from '../../reading/catalog.ts';
 import type { RepositorySettings } from '../../repository-settings.ts';
 import type { People } from './people.ts';
 
@@ -14,6 +15,13 @@ export interface ApprovalParts {
   approvers: readonly string[];
   people: People;
   settingsFor(repo: string): RepositorySettings;
+  catalogFor(trigger: Trigger): Catalog;
+}
+
+/** The settings can change while an order waits, or its work is kept. */
+export function whyDelisted(catalog: Catalog, targets: Target[]): string | undefined {
+  const gone = targets.find(({ repository }) => !catalog.lists(repository.name));
+  return gone && `${gone.repository.name} is no longer a repository that I may change from here.`;
 }
 
 /** Who may let an order run. */
@@ -27,6 +35,8 @@ export class Approvals {
   /** Why this person may not approve the order, or reject it, if they may not. */
   async obstacle(actor: string, approves: boolean, trigger: Trigger, proposal: Proposal): Promise<string | undefined> {
     const { approvers, policy, people } = this.#parts;
+    const delisted = approves && whyDelisted(this.#parts.catalogFor(trigger), proposal.targets);
+    if (delisted) return delisted;
     const author = proposal.targets.find(({ existing }) => existing?.author)?.existing?.author;
     const isAuthor = author !== undefined && people.withLogin(author).includes(actor);
     if (approves && author && !isAuthor) return `Only its author, ${author}, can approve commits to this pull request.`;
@@ -47,13 +57,16 @@ export class Approvals {
     return (await Promise.all(accounts)).every(Boolean);
   }
 
-  /** Never for a change to CI or submodules, which runs with the repository's secrets as soon as it is pushed. */
-  async isWaived({ actor, automated }: Trigger, { targets }: Proposal): Promise<boolean> {
+  /**
+   * Never for a change to CI or submodules, which runs with the repository's secrets as soon as it is pushed, nor
+   * where private code could become public unseen.
+   */
+  async isWaived({ actor, automated }: Trigger, { targets, readPrivately }: Proposal): Promise<boolean> {
     const waived = targets.every(
       ({ repository, item, existing }) =>
         !this.#parts.settingsFor(repository.name).approval && !item.touches?.length && !existing?.author,
     );
-    return waived && !automated && (await this.#isMember(actor));
+    return waived && !readPrivately?.length && !automated && (await this.#isMember(actor));
   }
 
   async #isMember(actor: string): Promise<boolean> {

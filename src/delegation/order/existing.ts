@@ -32,11 +32,18 @@ export async function existingFor(
   if (otherBase) throw refuse(`goes into ${pull.base}. Leave base out`);
   if (pull.fromFork) throw refuse('comes from a fork, which I cannot push to');
   if (pull.branch === defaultBranch) throw refuse(`comes from ${defaultBranch}, which I never push to`);
+  if (!own && trigger.origin === 'terminal') throw refuse(`needs the approval of its author ${pull.author}, in Slack`);
   if (!own && people.withLogin(pull.author).length === 0) {
     throw refuse(
       `needs the approval of its author ${pull.author}, whom [people] in beavers.toml does not link to anyone`,
     );
   }
-  const existing = { number, url: pull.url, branch: pull.branch, author: own ? undefined : pull.author };
+  const existing = {
+    number,
+    url: pull.url,
+    branch: pull.branch,
+    draft: pull.draft,
+    author: own ? undefined : pull.author,
+  };
   return { existing, base: pull.base };
 }

@@ -2,6 +2,7 @@ import type { Proposal, Target } from '../../../ports/change.ts';
 import type { Block, Message, Span } from '../../../ports/message.ts';
 import type { Decision } from '../../../ports/run.ts';
 import { bold, code, codeBlock, facts, line, person, quote } from '../../conversation/message.ts';
+import { isPublic } from '../../reading/reading.ts';
 import { branchOf, needsCoder } from './work-order.ts';
 
 const GUARDED = { ci: 'CI configuration', submodules: 'submodules' };
@@ -21,7 +22,17 @@ function targetBlocks(proposal: Proposal, target: Target, index: number): Block[
   const { item, repository, base, existing, log } = target;
   const [number, role] = proposal.targets.length > 1 ? [`${index + 1}. `, ` (${item.role})`] : ['', ''];
   const touches = item.touches?.map((part) => GUARDED[part]).join(' and ');
-  const heading = [line(number, bold(repository.name), role, ': ', ...outputOf(proposal, target)), quote(item.task)];
+  const heading = [
+    line(
+      number,
+      bold(repository.name),
+      isPublic(repository) ? ' (public)' : '',
+      role,
+      ': ',
+      ...outputOf(proposal, target),
+    ),
+    quote(item.task),
+  ];
   if (!needsCoder(target)) return heading;
   return [
     ...heading,
@@ -29,6 +40,7 @@ function targetBlocks(proposal: Proposal, target: Target, index: number): Block[
     facts([
       ['Branch', code(branchOf(target))],
       item.mergeBase && ['Merges', code(base), ' into that branch'],
+      existing?.draft === false && ['Unless its checks pass here', 'it becomes a draft'],
       touches && ['May change', touches],
       existing?.author && ['Needs the approval of', `its author, ${existing.author}`],
     ]),
@@ -46,13 +58,17 @@ export function decisionLine({ verdict, by, waived }: Decision): Block {
 
 /** Every word that the coder will be given, as literal text. An outcome takes the place of the buttons. */
 export function orderCard(runId: string, proposal: Proposal, outcome?: Block): Message {
-  const { order, targets, digest } = proposal;
+  const { order, targets, digest, readPrivately = [] } = proposal;
   const blocks = [
     line(bold(order.summary)),
     ...targets.flatMap((target, index) => targetBlocks(proposal, target, index)),
     facts([
       order.links && ['Links', order.links],
       ['Stops at', order.stopAt],
+      readPrivately.length > 0 && [
+        'Take care',
+        `this text will be public, and I wrote it after looking into ${readPrivately.slice(0, 5).join(', ')}, which is not`,
+      ],
       !targets.every(needsCoder) && [
         'Added below each issue',
         "the requester's name, and links to this thread and any other results",

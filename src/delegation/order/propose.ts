@@ -1,7 +1,8 @@
 import { hash } from 'node:crypto';
-import type { OrderItem, Proposal, Receipt, Target, WorkOrder } from '../../../ports/change.ts';
+import type { OrderItem, Proposal, Target, WorkOrder } from '../../../ports/change.ts';
 import type { Clock } from '../../../ports/clock.ts';
-import type { Reading } from '../../reading/reading.ts';
+import type { UnderWay } from '../../conversation/situation.ts';
+import { isPublic, type Reading } from '../../reading/reading.ts';
 import type { RepositorySettings } from '../../repository-settings.ts';
 import type { Redactor } from '../../secrets/redactor.ts';
 import { baseCommitOf } from '../base.ts';
@@ -19,8 +20,7 @@ export interface ProposeParts extends ExistingParts {
   reading: Reading;
   redactor: Redactor;
   clock: Clock;
-  /** The receipts in this thread whose publishing can still be finished. */
-  unfinished: Receipt[];
+  underWay: UnderWay[];
 }
 
 /** Settles what an order leaves open. Rejects, in words for the model, an order that must not be shown for approval. */
@@ -34,7 +34,7 @@ export async function propose(order: WorkOrder, parts: ProposeParts): Promise<Pr
   if (new Set(targets.map(({ repository }) => repository.name)).size < targets.length) {
     throw new Error('List each repository once, with its whole task.');
   }
-  if (new Set(targets.map(({ repository }) => repository.kind === 'hosted' && !repository.private)).size > 1) {
+  if (new Set(targets.map(({ repository }) => isPublic(repository))).size > 1) {
     throw new Error(
       'One order cannot mix public and private repositories, since private code could reach a public one.',
     );
@@ -44,26 +44,28 @@ export async function propose(order: WorkOrder, parts: ProposeParts): Promise<Pr
       'These pull requests have different authors, and one person approves an order. Make an order for each.',
     );
   }
-  refuseRepeats(targets, parts.unfinished);
+  refuseRepeats(targets, parts.underWay);
   for (const [index, target] of targets.entries()) {
     while (targets.slice(0, index).some(({ folder }) => folder === target.folder)) target.folder += `-${index + 1}`;
   }
 
+  const readPrivately = targets.some(({ repository }) => isPublic(repository)) ? await parts.reading.privateOnes() : [];
   const digest = hash('sha256', JSON.stringify({ order, targets, runId }));
-  return { order, targets, digest, expiresAt: clock.now() + APPROVAL_MS };
+  return { order, targets, readPrivately, digest, expiresAt: clock.now() + APPROVAL_MS };
 }
 
-function refuseRepeats(targets: Target[], unfinished: Receipt[]): void {
-  const begun = unfinished
-    .flatMap(({ results }) => results)
-    .filter(({ outcome }) => ['published', 'interrupted'].includes(outcome.is));
-  const repeat = targets.find(({ repository, item }) =>
-    begun.some(({ target }) => target.repository.name === repository.name && target.item.output === item.output),
-  );
-  if (!repeat) return;
-  throw new Error(
-    `An earlier order here is partly published, and this one would make its result in ${repeat.repository.name} twice. Tell the requester to press Retry on its receipt, or Discard before asking anew.`,
-  );
+function refuseRepeats(targets: Target[], underWay: UnderWay[]): void {
+  for (const { repository, item } of targets) {
+    const earlier = underWay.find(
+      ({ target }) => target.repository.name === repository.name && target.item.output === item.output,
+    );
+    if (!earlier || (earlier.is === 'running' && (item.pullRequest === 'new' || item.output === 'issue'))) continue;
+    throw new Error(
+      earlier.is === 'running'
+        ? `An order for ${repository.name} is still running here. Tell the requester to ask again after its receipt, or to stop it.`
+        : `An earlier order here is partly published, and this one would make its result in ${repository.name} twice. Tell the requester to press Retry on its receipt, or Discard before asking anew.`,
+    );
+  }
 }
 
 async function targetOf(order: WorkOrder, item: OrderItem, parts: ProposeParts): Promise<Target> {

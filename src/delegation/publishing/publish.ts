@@ -20,7 +20,7 @@ export async function publish(
     const { target, commit, outcome } = result;
     if (outcome.is !== 'ready') {
       results.push(result);
-    } else if (results.some((earlier) => earlier.outcome.is === 'interrupted')) {
+    } else if (results.some((earlier) => ['interrupted', 'refused'].includes(earlier.outcome.is))) {
       results.push({ ...result, outcome: { is: 'withheld' } });
     } else {
       emit({ type: 'step', text: `Publishing to ${target.repository.name}` });

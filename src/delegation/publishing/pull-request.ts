@@ -1,4 +1,4 @@
-import type { Commit, Outcome, Proposal, Target } from '../../../ports/change.ts';
+import type { Commit, ExistingPullRequest, Outcome, Proposal, Target } from '../../../ports/change.ts';
 import type { PullRequestPublisher, Push } from '../../../ports/publisher.ts';
 import { messageOf, shortCommit } from '../../text.ts';
 import { branchOf } from '../order/work-order.ts';
@@ -34,14 +34,43 @@ export async function publishCommit(parts: PublishingParts, proposal: Proposal, 
     if (repository.kind === 'hosted') return await announce(parts, proposal, change, head);
     return { is: 'published', head, mismatches: compareHead(await branches.readBack(repository, push.branch), head) };
   } catch (error) {
-    const mayBeOpen = head && repository.kind === 'hosted' && !existing;
-    return {
-      is: 'interrupted',
-      pushed: head ? 'yes' : await certainty(branches.find(push)),
-      opened: mayBeOpen ? await certainty(pullRequests.find(repository.name, push.branch)) : 'no',
-      problem: messageOf(error),
-    };
+    const problem = messageOf(error);
+    if (head) {
+      const mayBeOpen = repository.kind === 'hosted' && !existing;
+      const opened = mayBeOpen ? await certainty(findOpened(pullRequests, change.target, head)) : 'no';
+      return { is: 'interrupted', pushed: 'yes', opened, problem };
+    }
+    const pushed = await certainty(branches.find(push));
+    if (pushed !== 'no' || !existing) return { is: 'interrupted', pushed, opened: 'no', problem };
+    return afterFailedPush(pullRequests, change, existing, problem);
   }
+}
+
+/** Puts a pull request back as it was. One that has moved on can never take these commits, so no retry is offered. */
+async function afterFailedPush(
+  pullRequests: PullRequestPublisher,
+  { target, commit, draft }: Change,
+  existing: ExistingPullRequest,
+  problem: string,
+): Promise<Outcome> {
+  const repo = target.repository.name;
+  const found = await pullRequests.readBack(repo, existing.number).catch(() => undefined);
+  const undoing =
+    draft && !existing.draft && found?.draft ? pullRequests.setDraft(repo, existing.number, false) : undefined;
+  const left = await undoing?.then(
+    () => '',
+    () => ' It was made a draft, and could not be marked ready again.',
+  );
+  const said = problem + (left ?? '');
+  if (found && (found.state !== 'open' || found.head !== commit.start)) return { is: 'refused', reasons: [said] };
+  return { is: 'interrupted', pushed: 'no', opened: 'no', problem: said };
+}
+
+/** A branch's name can be used again, so an old pull request from it is not this one. */
+async function findOpened(pullRequests: PullRequestPublisher, { repository, branch }: Target, head: string) {
+  const number = await pullRequests.find(repository.name, branch);
+  const found = number === undefined ? undefined : await pullRequests.readBack(repository.name, number);
+  return found?.state === 'open' || found?.head === head ? number : undefined;
 }
 
 /** Before the push, so that an unproven commit is never on a pull request that reads as ready. */
@@ -69,7 +98,7 @@ async function announce(parts: PublishingParts, proposal: Proposal, change: Chan
     await patiently(() => pullRequests.comment(repo, existing.number, { body: `${text.body}\n\n${marker}`, marker }));
   const opening = {
     open: () => pullRequests.open({ repo, branch, base, draft, ...text }),
-    find: () => pullRequests.find(repo, branch),
+    find: () => findOpened(pullRequests, target, head),
   };
   const number =
     existing?.number ?? (await patiently(() => openOnce(parts.effects, `pull-request:${commit.stage}`, opening)));

@@ -56,10 +56,11 @@ function comparedRow(check: CheckResult, base: string, verified: boolean): Row {
       ? checkRow(check)
       : [oneLine(check.name), 'not verified, though ', name(check.command), ' exited with 0'];
   }
+  const baseline = name(check.baseline ?? base);
   const onBase = {
-    passes: ['. It passes on ', name(base)],
-    fails: ['. The same happens on ', name(base), ', without this change'],
-    unknown: ['. There is no like result from ', name(base), ' to compare it with'],
+    passes: ['. It passes on ', baseline],
+    fails: ['. The same happens on ', baseline, ', without this change'],
+    unknown: ['. There is no like result from ', baseline, ' to compare it with'],
   };
   return [...checkRow(check), ...onBase[check.onBase]];
 }

@@ -13,7 +13,7 @@ import {
 } from '../../conversation/message.ts';
 import { oneLine } from '../../secrets/sanitise.ts';
 import { shortCommit } from '../../text.ts';
-import { doubtAbout, failuresOf, needsOverride } from '../gates/verdict.ts';
+import { doubtAbout, failuresOf, mayExist, needsOverride } from '../gates/verdict.ts';
 import { branchOf } from '../order/work-order.ts';
 import { checkRows, name, names } from './check-rows.ts';
 
@@ -56,6 +56,7 @@ function publishedRows(outcome: Published, { target, commit }: Result): MaybeRow
   if (!commit) return [['Issue', link], readBack('GitHub shows this title and text, and the issue is open')];
   return [
     page && [page.draft ? 'Draft pull request' : 'Pull request', target.existing ? 'added to ' : '', link],
+    page?.draft && target.existing?.draft === false && ['Note', 'it was ready for review, and is now a draft'],
     assignee && [
       'Assigned to',
       assignee.assigned ? assignee.login : `nobody, since GitHub did not take ${assignee.login}`,
@@ -103,9 +104,6 @@ function blocksOf(result: Result): Block[] {
     ...[...outputs].slice(0, OUTPUTS_SHOWN).map(codeBlock),
   ];
 }
-
-const mayExist = ({ outcome }: Result) =>
-  outcome.is === 'published' || (outcome.is === 'interrupted' && (outcome.pushed !== 'no' || outcome.opened !== 'no'));
 
 function headline({ results, unlinked }: Receipt): string {
   const due = results.filter(({ outcome }) => outcome.is !== 'unchanged');

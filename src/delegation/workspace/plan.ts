@@ -17,8 +17,9 @@ export interface PlanParts {
 /** A thread's pull request that has closed since the order gives way to a new one. One that the order names does not. */
 async function stillOpen({ forge }: PlanParts, target: Target): Promise<Target> {
   const { repository, existing, item } = target;
-  const state = existing && (await forge?.pullRequest(repository.name, existing.number))?.state;
-  if (!existing || state === 'open') return target;
+  if (!existing) return target;
+  const { state, draft = false } = (await forge?.pullRequest(repository.name, existing.number)) ?? {};
+  if (state === 'open') return { ...target, existing: { ...existing, draft } };
   if (typeof item.pullRequest !== 'number' && !item.mergeBase) return { ...target, existing: undefined };
   throw new Error(`${repository.name}#${existing.number} is ${state ?? 'gone'}, so nothing was added to it.`);
 }

@@ -59,7 +59,11 @@ export class Workspace {
     if (succeeded(result)) return undefined;
     const output = Buffer.from(await redactor.redact(sanitise(result.output).trimEnd()));
     const { blockedHosts } = result;
-    return { command, ending: endingOf(result), output: output.subarray(-TAIL_BYTES).toString(), blockedHosts };
+    const ending =
+      result.timedOut && clock.now() >= this.#deadline
+        ? 'timed out at change_minutes in beavers.toml'
+        : endingOf(result);
+    return { command, ending, output: output.subarray(-TAIL_BYTES).toString(), blockedHosts };
   }
 
   /** Runs the commands in turn, and notes the first that fails. */
