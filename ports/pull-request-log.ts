@@ -21,5 +21,6 @@ export interface PullRequestLog {
   isOwn(repo: string, number: number): Promise<boolean>;
   /** Those whose thread has not yet heard how CI ended. */
   watched(): Promise<Publication[]>;
+  /** Also stores it as given. */
   stopWatching(publication: Publication): Promise<void>;
 }

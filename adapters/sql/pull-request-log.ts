@@ -29,10 +29,11 @@ export function sqlPullRequestLog(db: Database): PullRequestLog {
     isOwn: async (repo, number) =>
       (await read(all.where('pull_request', '=', keyOf(repo, number)))).some(({ own }) => own),
     watched: () => read(all.where('watched', '=', 1)),
-    async stopWatching({ repo, number, commit }) {
+    async stopWatching(publication) {
+      const { repo, number, commit } = publication;
       await db
         .updateTable('publications')
-        .set({ watched: 0 })
+        .set({ watched: 0, publication: JSON.stringify(publication) })
         .where('pull_request', '=', keyOf(repo, number))
         .where('head', '=', commit)
         .execute();

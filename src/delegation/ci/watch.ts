@@ -64,7 +64,7 @@ export class CiWatch {
       return true;
     });
     if (!isOver) return;
-    await pullRequestLog.stopWatching(publication);
+    await pullRequestLog.stopWatching({ ...publication, awaitsCi: publication.awaitsCi && look.told !== 'passed' });
     this.#lastLooks.delete(key);
   }
 
