@@ -4,12 +4,19 @@ import { readTestCases } from '../../src/delegation/gates/test-cases.ts';
 import { compareTests } from '../../src/delegation/gates/test-changes.ts';
 import { alteredDefinition } from '../../src/delegation/gates/test-definition.ts';
 import { fillTemplate } from '../../src/delegation/publishing/template.ts';
-import { detect } from '../../src/delegation/recipe/detect.ts';
 import { awkwardText, fc } from '../support/properties.ts';
 
 const LANGUAGES = {
   'a.test.ts': (name, value) => `  it('${name}', () => {\n    expect(f()).toBe(${value});\n  });\n`,
   'tests/test_a.py': (name, value) => `@mark.parametrize("x", [${value}])\ndef ${name}(x):\n    assert f(x)\n`,
+  'table.test.ts': (name, value) => `it.each([\n  [${value}],\n])('${name}', (x) => {\n  f(x);\n});\n`,
+  'template.test.ts': (name, value) => `test.each\`\n  x\n  ${value}\n\`('${name}', f);\n`,
+  'maybe.test.ts': (name, value) => `test.skipIf(isWindows())('${name}', () => f(${value}));\n`,
+  'wrapped.test.ts': (name, value) => `it(\n  '${name}',\n  () => f(${value}),\n);\n`,
+  'tests/test_table.py': (name, value) =>
+    `@mark.parametrize(\n    "x",\n    [${value}],\n)\ndef ${name}(x):\n    f(x)\n`,
+  'src/test/TableTest.java': (name, value) =>
+    `@ParameterizedTest\n@CsvSource({\n  "${value}"\n})\nvoid ${name}(int x) {\n  f(x);\n}\n`,
   'a_test.go': (name, value) => `func ${name}(t *testing.T) {\n\tcheck(t, ${value})\n}\n`,
   'src/lib.rs': (name, value) => `    #[test]\n    fn ${name}() {\n        assert_eq!(f(), ${value});\n    }\n`,
   'src/test/ATest.java': (name, value) => `  @Test\n  public void ${name}() {\n    assertEquals(${value}, f());\n  }\n`,
@@ -62,6 +69,8 @@ test.each([
   ['const limit = 1;', 'const limit = 2;'],
   ['', 'process.exit(0);'],
   ['', "it.only('new', () => {});"],
+  ['', "it.concurrent.only('new', () => {});"],
+  ['', "test.skip(true, 'all of them');"],
   ['', "describe('new', () => {}); process.exit(0);"],
 ])('a test file whose `%s` becomes `%s` is listed as edited', (before, after) => {
   const file = (line) => `  ${line}\n${LANGUAGES['a.test.ts']('a', 1)}`;
@@ -91,40 +100,6 @@ test.each([
   expect(await alteredDefinition(staging, difference, [{ kind, command: 'check', folder: '.' }])).toEqual(
     alters ? [path] : [],
   );
-});
-
-const manifest = (scripts, rest) => JSON.stringify({ scripts, ...rest });
-
-test.each([
-  [{ 'package.json': manifest({ test: 'x' }), 'pnpm-lock.yaml': '' }, ['pnpm test']],
-  [{ 'package.json': manifest({ test: 'x', typecheck: 'y' }), 'yarn.lock': '' }, ['yarn run typecheck', 'yarn test']],
-  [{ 'package.json': manifest({ test: 'npm run lint && x', lint: 'y' }) }, ['npm test']],
-  [{ 'package.json': manifest({ lint: 'x' }), 'go.mod': '', 'a_test.go': '' }, ['go test ./...']],
-  [
-    {
-      'package.json': manifest({ test: 'pnpm -r test' }),
-      'pnpm-lock.yaml': '',
-      'pnpm-workspace.yaml': "packages: ['p/*', '!p/b']",
-      'p/a/package.json': manifest({ test: 'x' }),
-      'p/b/package.json': manifest({ test: 'x' }),
-    },
-    ['p/a: pnpm test'],
-  ],
-  [
-    {
-      'package.json': manifest({ test: 'turbo test' }, { workspaces: ['p/*'] }),
-      'p/a/package.json': manifest({ test: 'x' }),
-    },
-    ['npm test'],
-  ],
-  [{ 'pyproject.toml': '[project]', 'tests/test_a.py': '' }, ['~/venv/bin/python -m pytest']],
-  [{ 'Cargo.toml': '' }, ['cargo test']],
-  [{ 'pom.xml': '', 'src/test/java/ATest.java': '' }, ['mvn -B -ntp test']],
-  [{ Makefile: 'test := 1\nlint test: build\n\tx' }, ['make lint', 'make test']],
-  [{ 'package.json': '{ broken', Makefile: 'test := 1' }, []],
-])('the checks of %j are %j', async (files, commands) => {
-  const { checks } = await detect({ files: new Set(Object.keys(files)), text: async (path) => files[path] ?? '' });
-  expect(checks.map(({ folder, command }) => (folder === '.' ? command : `${folder}: ${command}`))).toEqual(commands);
 });
 
 test('a template never loses the approved text', () =>

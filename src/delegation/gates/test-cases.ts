@@ -5,47 +5,63 @@ export interface TestCases {
 }
 
 const LONGEST_LINE = 500;
+const MARKS_READ = 200;
 const DECLARATIONS = [
-  /^(?:await )?[xf]?(?:it|test|specify)(?:\.\w+)*\(\s*(?<quote>['"`])(?<name>.*?)(?<!\\)\k<quote>/,
   /^(?:async )?def (?<name>test\w*)\(/,
-  /^func (?:\(.*?\) )?(?<name>(?:Test|Fuzz|Example)\w*)\(/,
+  /^func (?:\(.*?\) )?(?<name>(?:Test|Fuzz|Example|Benchmark)\w*)\(/,
 ];
+// In JavaScript the name may follow a line break, a condition or a whole table.
+const CALL = /^(?:await )?[xf]?(?:it|test|specify)(?!\.(?:describe|before|after|step))(?:\.\w+)*(?=[(`<])/;
+const TITLE = /(?:^|[)`])\(\s*(?<quote>['"`])(?<name>.{0,500}?)(?<!\\)\k<quote>/;
 // Rust and Java mark a test, and give it any name.
 const TEST_MARK = /^(#\[(\w+::)*(rs)?test\b|@(Parameterized|Repeated)?Test\b)/;
 const MARKED = /\b(?:fn|void|fun) (?<name>\w+)/;
 const MARK = /^(@\w|#\[)/;
-const CLOSING = /^[)\]}]/;
+const UNFINISHED = /[([{,]$/;
+const CLOSING = /^([)\]}]|`\(|\{$)/;
 
 const depthOf = (line: string) => line.length - line.trimStart().length;
 
-function nameOf(line: string, marks: string[]): string | undefined {
-  const start = line.trim().slice(0, LONGEST_LINE);
-  const isMarked = [...marks, start].some((mark) => TEST_MARK.test(mark));
-  for (const pattern of isMarked ? [MARKED] : DECLARATIONS) {
-    const name = pattern.exec(start)?.groups?.name;
-    if (name !== undefined) return name;
-  }
-  return undefined;
+/** Where the statement that starts on this line ends. */
+function endOf(lines: string[], start: number): number {
+  const depth = depthOf(lines[start] ?? '');
+  const continues = (line = '') => depthOf(line) > depth || (depthOf(line) === depth && CLOSING.test(line.trim()));
+  let end = start + 1;
+  while (end < lines.length && continues(lines[end])) end++;
+  return end;
+}
+
+function nameOf(head: string, marks: string[]): string | undefined {
+  const isMarked = [...marks, head].some((mark) => TEST_MARK.test(mark));
+  return (isMarked ? [MARKED] : DECLARATIONS).map((pattern) => pattern.exec(head)?.groups?.name).find(Boolean);
+}
+
+/** The whole test or mark that starts on this line, else only the line. */
+function statementAt(lines: string[], index: number, marks: string[]) {
+  const head = (lines[index] ?? '').trim().slice(0, LONGEST_LINE);
+  const declared = nameOf(head, marks.slice(-MARKS_READ));
+  const [isCall, isMark] = [CALL.test(head), MARK.test(head)];
+  const end = declared || isCall || (isMark && UNFINISHED.test(head)) ? endOf(lines, index) : index + 1;
+  const text = lines.slice(index, end).map((line) => line.trim());
+  const title = isCall ? TITLE.exec(text.join('\n').replace(CALL, ''))?.groups?.name : undefined;
+  return { text, name: declared ?? title, isMark };
 }
 
 /** Goes by indentation, which formatted code of every language here follows. */
 export function readTestCases(source: string): TestCases {
-  const tests: { name: string; depth: number; lines: string[] }[] = [];
-  const rest: string[] = [];
-  let open: (typeof tests)[number] | undefined;
-  let marks: string[] = [];
+  const lines = source.split('\n').filter((line) => line.trim());
+  const tests: TestCases['tests'] = [];
+  const rest: string[][] = [];
+  let pending: string[] = [];
 
-  for (const line of source.split('\n').filter((each) => each.trim())) {
-    const [text, depth] = [line.trim(), depthOf(line)];
-    if (open && (depth > open.depth || (depth === open.depth && (CLOSING.test(text) || text === '{')))) {
-      open.lines.push(text);
-      continue;
-    }
-    const name = nameOf(line, marks);
-    open = name === undefined ? undefined : { name, depth, lines: [...marks, text] };
-    if (open) tests.push(open);
-    else if (!MARK.test(text)) rest.push(...marks, text);
-    marks = !open && MARK.test(text) ? [...marks.slice(-50), text] : [];
+  for (let index = 0; index < lines.length; ) {
+    const { text, name, isMark } = statementAt(lines, index, pending);
+    index += text.length;
+    for (const line of text) pending.push(line);
+    if (name === undefined && isMark) continue;
+    if (name === undefined) rest.push(pending);
+    else tests.push({ name, text: pending.join('\n') });
+    pending = [];
   }
-  return { tests: tests.map(({ name, lines }) => ({ name, text: lines.join('\n') })), rest: [...rest, ...marks] };
+  return { tests, rest: [...rest, pending].flat() };
 }

@@ -11,7 +11,7 @@ const MAY_HOLD_TESTS = /\.rs$/;
 const HARMLESS_ADDITION =
   /^(import |from |use |\/\/|\/?\*|# |[)\]};,]+$|describe\(.*\{$|class \w+|mod \w+ \{|"[\w./-]+"$)/;
 const IMPORT = /^(import |from |use )/;
-const RUNS_ALONE = /^(fit\(|(it|test)\.only\b)/;
+const RUNS_ALONE = /^(fit\(|(it|test)(\.\w+)*\.only\b)/;
 
 function without(lines: string[], others: string[]): string[] {
   const left = new Map([...Map.groupBy(others, (line) => line)].map(([line, all]) => [line, all.length]));

@@ -1,33 +1,35 @@
+import { posix } from 'node:path';
 import { node } from './node.ts';
 import { checkOf, type Detected, type Detector, type Project, SCRIPT_NAMES } from './project.ts';
+import { python } from './python.ts';
 
-const python: Detector = async ({ files, text }) => {
-  if (!files.values().some((file) => /(^|\/)(test_[^/]*|[^/]*_test)\.py$/.test(file))) return undefined;
-  const project = await text('pyproject.toml');
-  const requirements = [...files].filter((file) => /^requirements([-_/](dev|tests?))?\.txt$/.test(file));
-  const isPackage = files.has('setup.py') || /^\[(project|build-system)\]/m.test(project);
-  if (!isPackage && requirements.length === 0 && !files.has('pytest.ini') && !project) return undefined;
-  const groups = /^\[dependency-groups\][\s\S]*?(?=^\[\w|$(?![\s\S]))/m.exec(project)?.[0] ?? '';
-  const group = ['tests', 'test', 'dev'].find((name) => new RegExp(`^${name} *=`, 'm').test(groups));
-  const wanted = [...(isPackage ? ['-e ".[test,tests]"'] : []), ...requirements.map((file) => `-r ${file}`), 'pytest'];
-  const pip = '~/venv/bin/pip install --quiet';
-  const steps = ['python3 -m venv ~/venv', ...(group ? [`${pip} --upgrade pip`] : [])];
-  const install = `${pip} ${wanted.join(' ')}${group ? ` --group ${group}` : ''}`;
-  return {
-    setup: [...steps, install].join(' && '),
-    refresh: install,
-    prelude: ['export PATH="$HOME/venv/bin:$PATH"'],
-    checks: [checkOf('tests', '~/venv/bin/python -m pytest')],
-  };
+// The go command passes over these folders.
+const NOT_GO = /(^|\/)(testdata|vendor|[._][^/]*)\//;
+
+/** `./...` stops at a nested module, so each has a check of its own. */
+const go: Detector = async ({ files }) => {
+  const inPlay = [...files].filter((file) => !NOT_GO.test(file));
+  const modules = inPlay
+    .filter((file) => posix.basename(file) === 'go.mod')
+    .map((file) => file.slice(0, -'go.mod'.length));
+  const moduleOf = (file: string) =>
+    modules
+      .filter((prefix) => file.startsWith(prefix))
+      .sort()
+      .at(-1);
+  const tested = new Set(inPlay.filter((file) => file.endsWith('_test.go')).flatMap((file) => moduleOf(file) ?? []));
+  if (!files.has('go.mod') && !files.has('go.work')) return undefined;
+  const checks = [...tested].sort().map((prefix) => checkOf('tests', 'go test ./...', prefix.slice(0, -1) || '.'));
+  return { setup: 'go mod download', refresh: '', checks };
 };
 
-const go: Detector = async ({ files }) =>
-  files.has('go.mod') && files.values().some((file) => file.endsWith('_test.go'))
-    ? { setup: 'go mod download', refresh: '', checks: [checkOf('tests', 'go test ./...')] }
-    : undefined;
-
-const cargo: Detector = async ({ files }) =>
-  files.has('Cargo.toml') ? { setup: 'cargo fetch', checks: [checkOf('tests', 'cargo test')] } : undefined;
+const cargo: Detector = async ({ files, text }) => {
+  if (!files.has('Cargo.toml')) return undefined;
+  const manifest = await text('Cargo.toml');
+  // Where the root is a package too, Cargo tests only that one unless it is told otherwise.
+  const hasMembers = /^\[workspace\]/m.test(manifest) && !/^\s*default-members *=/m.test(manifest);
+  return { setup: 'cargo fetch', checks: [checkOf('tests', hasMembers ? 'cargo test --workspace' : 'cargo test')] };
+};
 
 // Only a real build fetches all that a build needs. It may fail, since the test run will say why.
 const maven: Detector = async ({ files }) =>

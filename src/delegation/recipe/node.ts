@@ -1,32 +1,14 @@
 import type { Check } from '../../../ports/recipe.ts';
 import { literalGlob } from './globs.ts';
 import { dependenciesOf, type PackageManifest, parseManifest, scriptsInPlay } from './manifest.ts';
+import { packageManager } from './package-manager.ts';
 import { checkOf, type Detector, SCRIPT_NAMES } from './project.ts';
-import { npmTool } from './shell.ts';
 import { foundations, type Member, membersOf } from './workspaces.ts';
 
 const INSTALL_SCRIPTS = ['preinstall', 'install', 'postinstall', 'prepublish', 'preprepare', 'prepare', 'postprepare'];
 // A script that only runs each package's script of the same name. Any other may build something first.
 const EACH_PACKAGE =
-  /^(pnpm|npm|yarn)( (run|-r|--recursive|--parallel|--stream|--if-present|--workspaces|-ws|workspaces))*$/;
-
-function packageManager(files: Set<string>, manifest: PackageManifest) {
-  const [pinned, name] = /^(pnpm|yarn)@\d+\.\d+\.\d+/.exec(String(manifest.packageManager)) ?? [];
-  if (files.has('pnpm-lock.yaml')) {
-    const tool = npmTool(pinned && name === 'pnpm' ? pinned : 'pnpm');
-    return { program: 'pnpm', setup: 'pnpm install --frozen-lockfile', ...tool };
-  }
-  if (files.has('yarn.lock') && pinned?.match(/^yarn@[2-9]/)) {
-    // Yarn 2 and later read neither the usual proxy variable nor npm's registry.
-    const network = 'YARN_HTTPS_PROXY=$HTTPS_PROXY YARN_NPM_REGISTRY_SERVER=$(npm config get registry)';
-    const tool = npmTool(pinned.replace('yarn', '@yarnpkg/cli-dist'));
-    return { program: 'yarn', setup: `${network} yarn install --immutable`, ...tool };
-  }
-  if (files.has('yarn.lock')) return { program: 'yarn', setup: 'yarn install --frozen-lockfile', ...npmTool('yarn@1') };
-  const install = files.has('package-lock.json') ? 'npm ci' : 'npm install --no-package-lock';
-  // Run even when the base has no dependencies, since the change may add one.
-  return { program: 'npm', setup: `${install} --no-audit --no-fund` };
-}
+  /^(pnpm|npm|yarn)( (run|-r|-ws|workspaces|foreach|-[Aptvi]+|--(recursive|parallel|stream|if-present|workspaces|color|no-bail|aggregate-output|sequential|all|topological(-dev)?|verbose|workspace-concurrency[= ]\d+)))*$/;
 
 function scriptFor({ scripts }: PackageManifest, names: string[]): string | undefined {
   const isReal = (script: unknown) => typeof script === 'string' && !script.includes('no test specified');
@@ -40,15 +22,18 @@ function checksOf(program: string, root: PackageManifest, members: Member[]): Ch
   return SCRIPT_NAMES.flatMap(([kind, names]) => {
     const script = scriptFor(root, names);
     const withoutName = script && root.scripts?.[script]?.replace(` ${script}`, '').trim();
-    const hasHooks = script && (root.scripts?.[`pre${script}`] || root.scripts?.[`post${script}`]);
-    if (script && (hasHooks || members.length === 0 || !EACH_PACKAGE.test(withoutName ?? ''))) {
+    if (script && (root.scripts?.[`post${script}`] || members.length === 0 || !EACH_PACKAGE.test(withoutName ?? ''))) {
       const runsAnyway = kind !== 'tests' && Object.values(underTest).some((text) => runsScript(text, script));
       return runsAnyway ? [] : [checkOf(kind, run(script))];
     }
-    return members.flatMap((member) => {
+    const each = members.flatMap((member) => {
       const own = scriptFor(member.manifest, script ? [script] : names);
       return own ? [{ ...checkOf(kind, run(own), member.folder), paths: foundationsOf(member).map(literalGlob) }] : [];
     });
+    if (!script || !root.scripts?.[`pre${script}`] || each.length === 0) return each;
+    // It usually builds what the packages import from each other. Passing it tests nothing.
+    const paths = [...new Set(each.flatMap((check) => check.paths))];
+    return [{ ...checkOf('types', run(`pre${script}`)), name: `Before ${kind}`, paths }, ...each];
   });
 }
 
@@ -74,7 +59,7 @@ export const node: Detector = async (project) => {
   if (!project.files.has('package.json')) return undefined;
   const root = parseManifest(await project.text('package.json'));
   const members = await membersOf(project, root);
-  const { program, ...installing } = packageManager(project.files, root);
+  const { program, ...installing } = await packageManager(project, root);
   const builds =
     project.files.has('binding.gyp') ||
     /^injectWorkspacePackages: true/m.test(await project.text('pnpm-workspace.yaml'));

@@ -1,3 +1,4 @@
+import type { Snapshot } from '../../../ports/code-reader.ts';
 import type { Check, Recipe } from '../../../ports/recipe.ts';
 
 /** A base commit, as a detector sees it. */
@@ -6,6 +7,14 @@ export interface Project {
   /** Empty when there is no such file. */
   text(path: string): Promise<string>;
 }
+
+export const projectAt = async (snapshot: Snapshot, commit: string): Promise<Project> => ({
+  files: new Set(await snapshot.files(commit)),
+  async text(path) {
+    const entry = await snapshot.read(commit, path);
+    return entry.kind === 'file' ? new TextDecoder().decode(entry.bytes) : '';
+  },
+});
 
 export type Detected = Partial<Recipe> & Pick<Recipe, 'checks'>;
 export type Detector = (project: Project) => Promise<Detected | undefined>;

@@ -2,7 +2,7 @@ import type { Snapshot } from '../../../ports/code-reader.ts';
 import type { Check, Recipe } from '../../../ports/recipe.ts';
 import type { RepositorySettings } from '../../repository-settings.ts';
 import { detect } from './detect.ts';
-import { checkOf } from './project.ts';
+import { checkOf, projectAt } from './project.ts';
 import { KNOWN_SERVICES } from './services.ts';
 import { exported, npmTool, word } from './shell.ts';
 
@@ -41,25 +41,23 @@ function checksOf({ checks, test }: RepositorySettings, detected: Check[]): Chec
 
 /** From the settings, else from the base commit. Never from anything that a coder wrote. */
 export async function recipeFor(snapshot: Snapshot, base: string, settings: RepositorySettings): Promise<Recipe> {
-  const detected = await detect({
-    files: new Set(await snapshot.files(base)),
-    async text(path) {
-      const entry = await snapshot.read(base, path);
-      return entry.kind === 'file' ? new TextDecoder().decode(entry.bytes) : '';
-    },
-  });
-  const tools = [...settings.toolchains.map(toolchain), detected];
+  const detected = await detect(await projectAt(snapshot, base));
   const services = settings.services.map((service) =>
     typeof service === 'string'
       ? { name: service, ...KNOWN_SERVICES[service] }
       : { name: service.name, command: service.run, ready: service.ready, prelude: [] },
   );
+  const tools: { install?: string; prelude?: string[] }[] = [
+    ...settings.toolchains.map(toolchain),
+    detected,
+    ...services,
+  ];
   const { setup, refresh } = settings.setup === undefined ? detected : { setup: settings.setup, refresh: undefined };
   return {
     install: tools.flatMap(({ install }) => install ?? []).join(' && '),
     setup,
     refresh,
-    prelude: [...[...tools, ...services].flatMap(({ prelude = [] }) => prelude), ...exported(settings.env)],
+    prelude: [...tools.flatMap(({ prelude = [] }) => prelude), ...exported(settings.env)],
     services: services.map(({ name, command, ready }) => ({ name, command, ready })),
     checks: settings.verify_in_ci && !settings.checks ? [] : checksOf(settings, detected.checks),
     leftToCi: settings.verify_in_ci ? checksOf({ ...settings, checks: undefined }, detected.checks) : undefined,
