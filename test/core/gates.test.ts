@@ -17,6 +17,7 @@ const LANGUAGES = {
     `@mark.parametrize(\n    "x",\n    [${value}],\n)\ndef ${name}(x):\n    f(x)\n`,
   'src/test/TableTest.java': (name, value) =>
     `@ParameterizedTest\n@CsvSource({\n  "${value}"\n})\nvoid ${name}(int x) {\n  f(x);\n}\n`,
+  'a.test.ts.snap': (name, value) => `exports[\`${name}\`] = \`\n"a\n${value}"\n\`;\n`,
   'a_test.go': (name, value) => `func ${name}(t *testing.T) {\n\tcheck(t, ${value})\n}\n`,
   'src/lib.rs': (name, value) => `    #[test]\n    fn ${name}() {\n        assert_eq!(f(), ${value});\n    }\n`,
   'src/test/ATest.java': (name, value) => `  @Test\n  public void ${name}() {\n    assertEquals(${value}, f());\n  }\n`,
@@ -57,7 +58,7 @@ test('reading tests loses no line of any text', () =>
           .join('\n')
           .split('\n')
           .map((line) => line.trim());
-        expect([...tests.flatMap(({ text }) => text.split('\n')), ...rest].sort()).toEqual(
+        expect([...tests.map(({ text }) => text), ...rest].flatMap((text) => text.split('\n')).sort()).toEqual(
           lines.filter(Boolean).sort(),
         );
       },
@@ -77,12 +78,24 @@ test.each([
   expect(compareTests('a.test.ts', file(before), file(after))).toEqual([{ path: 'a.test.ts', how: 'edited' }]);
 });
 
+test.each([
+  ['a.test.js', '', "const { Buffer } = require('node:buffer');"],
+  ['test_a.py', 'from a import (\n    b,\n)', 'from a import (\n    b,\n    c,\n)\nclass TestC:\n    """Of c."""'],
+  ['a_test.go', 'import (\n\t"a"\n)', 'import (\n\t"a"\n\tb "example.com/b"\n)'],
+])('what a new test brings along to %s is no news', (path, before, after) => {
+  expect(compareTests(path, before, after)).toEqual([]);
+});
+
 const POM = (properties, dependency) =>
   `<project><properties>${properties}</properties><dependencies><dependency>${dependency}</dependency></dependencies></project>`;
 
 test.each([
   ['tests', 'pom.xml', POM('', 'a'), POM('<skipTests>true</skipTests>', 'a'), true],
   ['tests', 'pom.xml', POM('', 'a'), POM('', 'b'), false],
+  ['tests', 'sub/go.mod', undefined, 'module sub', true],
+  ['tests', 'go.mod', 'module a', 'module a\nrequire b v1.0.0', false],
+  ['tests', 'Cargo.toml', '', '[lib]\nharness = false', true],
+  ['tests', 'Cargo.toml', '', '[[bench]]\nharness = false', false],
   ['tests', '.mvn/maven.config', '', '-DskipTests', true],
   ['tests', 'a_test.go', 'func TestA() {}', 'func TestA() {}\nfunc TestMain(m *testing.M) {}', true],
   ['tests', 'a_test.go', 'func TestA() {}', 'func TestB() {}', false],

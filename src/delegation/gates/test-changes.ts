@@ -1,16 +1,14 @@
 import pLimit from 'p-limit';
 import type { TestChange } from '../../../ports/change.ts';
 import type { Difference, Staging } from '../../../ports/staging.ts';
-import { readTestCases } from './test-cases.ts';
+import { IMPORT, readTestCases } from './test-cases.ts';
 
 const TEST_PATH =
   /(^|\/)(tests?|specs?|__tests__|__snapshots__|testdata|e2e)\/|(^|[/._-])(test|spec)s?([._-][^/]*)?\.\w+$|(Tests?|IT)\.(java|kt)$|\.snap$/;
 // Rust keeps tests beside the code.
 const MAY_HOLD_TESTS = /\.rs$/;
 // What adding a test brings along.
-const HARMLESS_ADDITION =
-  /^(import |from |use |\/\/|\/?\*|# |[)\]};,]+$|describe\(.*\{$|class \w+|mod \w+ \{|"[\w./-]+"$)/;
-const IMPORT = /^(import |from |use )/;
+const HARMLESS_ADDITION = /^("""[^"]*"""$|\/\/|\/?\*|# |[)\]};,]+$|describe\(.*\{$|class \w+|mod \w+ \{)/;
 const RUNS_ALONE = /^(fit\(|(it|test)(\.\w+)*\.only\b)/;
 
 function without(lines: string[], others: string[]): string[] {
@@ -37,7 +35,7 @@ export function compareTests(path: string, before: string, after: string | undef
   // A helper, a fixture, a skipped group or a test that runs alone changes what the other tests mean.
   const aroundThem =
     without(old.rest, now.rest).some((line) => !IMPORT.test(line)) ||
-    without(now.rest, old.rest).some((line) => !HARMLESS_ADDITION.test(line)) ||
+    without(now.rest, old.rest).some((line) => !IMPORT.test(line) && !HARMLESS_ADDITION.test(line)) ||
     fresh.values().some((text) => RUNS_ALONE.test(text));
   return isTestFile && aroundThem ? [...changes, { path, how: 'edited' }] : changes;
 }

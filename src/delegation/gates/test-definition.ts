@@ -62,7 +62,15 @@ const DECIDING_PARTS: [name: RegExp, partOf: (text: string, commands: string) =>
       );
     },
   ],
-  [/^Cargo\.toml$/, (text) => sections(text, /^\[\[test\]\]|^\s*(test|harness|autotests|doctest|default-members) *=/m)],
+  [
+    /^Cargo\.toml$/,
+    (text) =>
+      sections(text, /^\[\[test\]\]|^\s*(test|harness|autotests|doctest|default-members) *=/m).filter(
+        (section) => !section.startsWith('[[bench]]'),
+      ),
+  ],
+  // A new module takes its folder out of `./...`.
+  [/^go\.mod$/, (text) => /^module\b/m.test(text)],
   [
     /^pom\.xml$/,
     (text) =>
