@@ -1,6 +1,11 @@
-import { expect, test } from 'vitest';
+import { execFileSync } from 'node:child_process';
+import { existsSync, mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
 import { detect } from '../../src/delegation/recipe/detect.ts';
 import { servicesImplied } from '../../src/delegation/recipe/service-hints.ts';
+import { KNOWN_SERVICES } from '../../src/delegation/recipe/services.ts';
 
 const project = (files) => ({ files: new Set(Object.keys(files)), text: async (path) => files[path] ?? '' });
 const manifest = (scripts, rest) => JSON.stringify({ scripts, ...rest });
@@ -105,4 +110,24 @@ test.each([
   [{ 'package.json': '{ "keywords": ["pg", "redis"] }', 'README.md': 'psycopg' }, []],
 ])('%j hints at the services %j', async (files, services) => {
   expect(await servicesImplied(project(files))).toEqual(services);
+});
+
+function shellInNewHome() {
+  const HOME = mkdtempSync(join(tmpdir(), 'beavers-recipe-'));
+  onTestFinished(() => rmSync(HOME, { recursive: true }));
+  return (lines, env = {}) =>
+    execFileSync('bash', ['-c', lines.join('\n')], { env: { PATH: process.env.PATH, HOME, ...env }, encoding: 'utf8' });
+}
+
+test.runIf(existsSync('/usr/share/i18n/locales/en_US'))('PostgreSQL brings en_US.UTF-8 to a host that lacks it', () => {
+  const { install, prelude } = KNOWN_SERVICES.postgres;
+  const shell = shellInNewHome();
+  shell([...prelude, install]);
+  expect(shell([...prelude, 'LC_ALL=en_US.UTF-8 locale charmap'])).toBe('UTF-8\n');
+});
+
+test('every command of a later Yarn gets the proxy, so that a coder can add a package', async () => {
+  const { prelude } = await detect(project({ 'package.json': manifest({ test: 'x' }), 'yarn.lock': '__metadata:' }));
+  const shown = shellInNewHome()([...prelude, 'echo $YARN_HTTPS_PROXY $YARN_HTTP_RETRY'], { HTTPS_PROXY: 'proxy' });
+  expect(shown).toBe('proxy 8\n');
 });

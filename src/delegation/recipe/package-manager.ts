@@ -28,6 +28,8 @@ async function yarn({ text }: Project, pinned: string | undefined) {
       '[ -n "$HTTPS_PROXY" ] && export YARN_HTTPS_PROXY=$HTTPS_PROXY',
       '[ -n "$HTTP_PROXY" ] && export YARN_HTTP_PROXY=$HTTP_PROXY',
       '[ -s ~/npm-registry ] && export YARN_NPM_REGISTRY_SERVER=$(<~/npm-registry)',
+      // Node drops some tunnels through a proxy, and three retries are too few for a thousand packages.
+      'export YARN_HTTP_RETRY=8',
     ],
   };
 }
