@@ -101,11 +101,13 @@ async function composeModels(config: Config) {
 async function composeSandboxes(config: Config, { list, locks }: Reading): Promise<Sandboxes> {
   const { home, policy } = config;
   const { hosts, readable, memory_mb: memoryMb, processes, disk_mb: diskMb } = policy.sandbox;
-  const shared = { home, hosts, limits: { memoryMb, processes, diskMb } };
+  const { sources, credentials } = config.registries();
+  const shared = { home, hosts, sources, limits: { memoryMb, processes, diskMb } };
   const e2b = config.e2b();
   if (e2b) return (await import('../adapters/e2b/index.ts')).e2bSandboxes({ ...shared, ...e2b, locks });
   return (await import('../adapters/local-sandbox/index.ts')).localSandboxes({
     ...shared,
+    credentials,
     hidden: [...list.folders.map(({ path }) => path), config.signingKey() ?? []].flat(),
     readable: [...readable, ...toolchainFolders(policy.repos)],
   });

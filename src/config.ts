@@ -4,6 +4,7 @@ import { join, resolve } from 'node:path';
 import { parseEnv } from 'node:util';
 import { type Policy, parsePolicy, slackUserId } from './policy.ts';
 import type { RepositoryList } from './reading/catalog.ts';
+import { privateSources, spellingsOf } from './registry-settings.ts';
 import { parseRepositoryList } from './repository-list.ts';
 import { messageOf } from './text.ts';
 
@@ -55,7 +56,17 @@ export class Config {
   }
 
   get secrets(): string[] {
-    return SECRETS.flatMap((name) => this.#values.get(name) ?? []);
+    const ofRegistries = this.policy.registries.flatMap(({ token_env, user }) => {
+      const token = token_env && this.#values.get(token_env);
+      return token ? spellingsOf(token, user) : [];
+    });
+    return [...SECRETS.flatMap((name) => this.#values.get(name) ?? []), ...ofRegistries];
+  }
+
+  registries() {
+    // GitHub Packages takes the GitHub token.
+    const ownKeys = SECRETS.filter((name) => name !== 'GITHUB_TOKEN').flatMap((name) => this.#values.get(name) ?? []);
+    return privateSources(this.policy.registries, (name, fix) => this.#required(name, fix), ownKeys);
   }
 
   concurrency(): number {

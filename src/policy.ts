@@ -1,5 +1,6 @@
 import { parse, TomlError } from 'smol-toml';
 import { z } from 'zod';
+import { registrySettings } from './registry-settings.ts';
 import { minutes, repositorySettings } from './repository-settings.ts';
 
 const dollars = z.number().min(0);
@@ -70,6 +71,7 @@ const schema = z.strictObject({
   channels: z.record(channelId, z.strictObject({ repos: z.array(z.string().trim()) })).default({}),
   limits: limits.prefault({}),
   repos: z.record(z.string(), repositorySettings).default({}),
+  registries: registrySettings,
   sandbox: z
     .strictObject({
       hosts: z.array(z.string().trim().min(1)).default([]),

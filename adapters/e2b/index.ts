@@ -6,7 +6,7 @@ import { pruneSnapshots, snapshotOf } from './images.ts';
 import { openInstallation } from './installation.ts';
 import { reapSandboxes } from './leases.ts';
 import { createMachine } from './machine.ts';
-import { networkPolicy } from './network.ts';
+import { assertUsable, networkPolicy } from './network.ts';
 import { prepare } from './prepare.ts';
 import { connect, hasStatus } from './service.ts';
 import { type E2BSettings, withDefaults } from './settings.ts';
@@ -30,11 +30,12 @@ function remembered<T>(work: () => Promise<T>): () => Promise<T> {
 /** Sandboxes in E2B's virtual machines. */
 export function e2bSandboxes(given: E2BSettings): Sandboxes {
   const settings = withDefaults(given);
-  const { home, hosts, limits, locks, template } = settings;
+  const { home, hosts, limits, locks, template, sources } = settings;
+  for (const source of sources) assertUsable(source);
   const service = connect(settings);
   const findInstallation = remembered(() => openInstallation(home, locks));
   const surveyHost = remembered(async () => {
-    const registries = await askRegistries();
+    const registries = await askRegistries(sources);
     return { registries, networkSettings: networkPolicy(registries, hosts) };
   });
 

@@ -1,7 +1,10 @@
 import { BlockList, isIP } from 'node:net';
 import { ALL_TRAFFIC, type SandboxNetworkOpts } from '@e2b/code-interpreter';
-import { downloadEndpoints } from '../sandboxing/download-endpoints.ts';
+import type { PackageSource } from '../../ports/package-source.ts';
+import { endpointOf } from '../sandboxing/addresses.ts';
+import { downloadEndpoints } from '../sandboxing/download-hosts.ts';
 import { parseListedHost, registryEndpoints } from '../sandboxing/open-hosts.ts';
+import { addressesOf } from '../sandboxing/private-sources.ts';
 import type { Registries } from '../sandboxing/registries.ts';
 
 /** E2B's firewall closes these whatever it is told, also behind a name. They are not even asked for. */
@@ -31,6 +34,25 @@ function listedRule(entry: string): string {
   throw new Error(
     `E2B cannot open "${entry}" from [sandbox] hosts in beavers.toml: it reaches public IPv4 addresses, and public ` +
       'names on ports 80 and 443. Remove the entry, or use the local sandbox.',
+  );
+}
+
+function objectionTo(source: PackageSource): string | undefined {
+  if (source.tokenEnv) return `it cannot keep ${source.tokenEnv} to downloads, so the coder could publish with it`;
+  if (addressesOf(source).some((address) => !ruleFor(endpointOf(address)))) {
+    return 'it reaches only public IPv4 addresses, and public names on ports 80 and 443';
+  }
+  const isShared = source.kind !== 'npm' && source.names.length > 0;
+  return isShared ? 'it cannot keep a private name from being looked up in the public index' : undefined;
+}
+
+/** E2B's firewall knows hosts, but neither methods nor paths. */
+export function assertUsable(source: PackageSource): void {
+  const objection = objectionTo(source);
+  if (!objection) return;
+  throw new Error(
+    `E2B cannot use ${source.url} from [[registries]] in beavers.toml: ${objection}. ` +
+      'Unset E2B_API_KEY to use the local sandbox, or remove the entry.',
   );
 }
 

@@ -1,4 +1,5 @@
 import type { Locks } from '../../ports/locks.ts';
+import type { PackageSource } from '../../ports/package-source.ts';
 import type { SandboxLimits } from '../../ports/sandbox.ts';
 
 export interface E2BSettings {
@@ -10,6 +11,7 @@ export interface E2BSettings {
   home: string;
   /** Hosts to open besides the package registries: `name`, `*.domain` or a public address. */
   hosts: string[];
+  sources?: PackageSource[];
   limits: SandboxLimits;
   locks: Locks;
   /** How long E2B keeps a sandbox that nobody renews: the most that a killed Beavers is billed for. */
@@ -27,6 +29,7 @@ export function withDefaults(settings: E2BSettings): FullSettings {
   return {
     ...settings,
     domain,
+    sources: settings.sources ?? [],
     apiUrl: settings.apiUrl || `https://api.${domain}`,
     sandboxUrl: settings.sandboxUrl || `https://sandbox.${domain}`,
     template: settings.template || 'code-interpreter-v1',

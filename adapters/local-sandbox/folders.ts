@@ -27,7 +27,7 @@ export function layoutOf(folder: string) {
     workspace: join(files, WORKSPACE_NAME),
     home: join(files, 'home'),
     tmp: join(folder, 'tmp'),
-    /** Read-only inside: links to programs, and the text of each running command. */
+    /** Read-only inside: links to programs; the text of each running command, and the certificates to trust. */
     bin: join(folder, 'bin'),
     commands: join(folder, 'cmd'),
     /** The rest is the helper's own, and invisible inside. */

@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { commonVariables, homeFiles } from '../sandboxing/furnishings.ts';
 import type { Plan } from './protocol.ts';
 
-const LOOPBACK = 'localhost,127.0.0.1,::1';
+export const LOOPBACK = 'localhost,127.0.0.1,::1';
 
 /** Only for a home that no command has touched, since this follows links. */
 export function furnishHome(folder: string, ...settings: Parameters<typeof homeFiles>): void {

@@ -22,15 +22,21 @@ let ending = false;
 const tell = (reply: Reply) => process.connected && process.send?.(reply);
 
 async function open(plan: Plan) {
-  const [{ confine }] = await Promise.all([system, claimed]);
+  const hasSources = Boolean(plan.registries.sources?.length);
+  const [{ confine }, gateways] = await Promise.all([
+    system,
+    hasSources ? import('./gateway/index.ts') : undefined,
+    claimed,
+  ]);
   if (ending) throw new Error('The sandbox is dead.');
   for (const [name, program] of Object.entries(plan.view.programs)) symlinkSync(program, join(layout.bin, name));
-  confined = confine(plan, layout, (causeOfDeath) => {
+  const gateway = gateways?.openGateway(plan, layout);
+  confined = confine(plan, layout, gateway, (causeOfDeath) => {
     if (causeOfDeath) tell({ causeOfDeath });
     void end();
   });
   const confinement = await confined;
-  sandbox = openSandbox(plan, layout, confinement);
+  sandbox = openSandbox(plan, layout, confinement, gateway?.news);
   return { warm: confinement.warm };
 }
 

@@ -1,4 +1,5 @@
 import { resolve } from 'node:path';
+import type { PrivateSources } from '../../ports/package-source.ts';
 import type { Sandbox, Sandboxes, SandboxLimits, SandboxRequest } from '../../ports/sandbox.ts';
 import { askRegistries } from '../sandboxing/registries.ts';
 import { newFolderPath, removeAbandonedFolders } from './folders.ts';
@@ -8,7 +9,7 @@ import { explainFailure, requirePrograms } from './requirements.ts';
 import { findToolchains } from './toolchains.ts';
 import { type ViewSettings, viewOfHost } from './view.ts';
 
-interface LocalSandboxSettings extends ViewSettings {
+interface LocalSandboxSettings extends ViewSettings, Partial<PrivateSources> {
   /** Hosts to open besides the package registries: `name`, `name:port` or `*.domain`. */
   hosts: string[];
   limits: SandboxLimits;
@@ -18,11 +19,10 @@ const FIRST_COMMAND = { cwd: '.', timeoutMs: 30_000, keepBytes: 2000 };
 const CHECK_LIFETIME_MS = 60_000;
 const SURVEY_FRESH_MS = 10 * 60_000;
 
-const surveyHost = () => Promise.all([findToolchains(), askRegistries()]);
-
 /** Sandboxes on this machine: bubblewrap on Linux, the system's own on macOS. */
 export function localSandboxes(settings: LocalSandboxSettings): Sandboxes {
-  const { home, hosts, limits } = settings;
+  const { home, hosts, limits, sources, credentials = {} } = settings;
+  const surveyHost = () => Promise.all([findToolchains(), askRegistries(sources)]);
   let survey: ReturnType<typeof surveyHost> | undefined;
   let surveyedAt = 0;
   let checked: Promise<void> | undefined;
@@ -36,7 +36,7 @@ export function localSandboxes(settings: LocalSandboxSettings): Sandboxes {
       survey ??= surveyHost();
       const [toolchains, registries] = await survey;
       const host = { view: viewOfHost(settings, toolchains), registries };
-      const plan = { ...host, programs, hosts, limits };
+      const plan = { ...host, programs, hosts, limits, credentials };
       const { warm } = await helper.call('open', {
         ...plan,
         image: image === undefined ? undefined : imageFolder(home, image, host),

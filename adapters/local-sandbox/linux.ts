@@ -6,6 +6,7 @@ import { type Confinement, MAX_BLOCKED_HOSTS_NAMED } from './confinement.ts';
 import { DiskUsage } from './disk-usage.ts';
 import type { Layout } from './folders.ts';
 import { commandVariables, furnishHome } from './furnish.ts';
+import type { Gateway } from './gateway/index.ts';
 import { startHolder } from './holder.ts';
 import { watchLimits } from './limits.ts';
 import type { Plan } from './protocol.ts';
@@ -22,7 +23,12 @@ const STAY = 'while :; do sleep 86400; done';
 const THREADS_PER_PROCESS = 8;
 
 /** One holder for the sandbox, and below it one bubblewrap for each command or service. */
-export async function confine(plan: Plan, layout: Layout, die: (cause?: string) => void): Promise<Confinement> {
+export async function confine(
+  plan: Plan,
+  layout: Layout,
+  gateway: Gateway | undefined,
+  die: (cause?: string) => void,
+): Promise<Confinement> {
   const {
     limits,
     programs: { bwrap = 'bwrap' },
@@ -31,7 +37,7 @@ export async function confine(plan: Plan, layout: Layout, die: (cause?: string) 
   writeAccounts(layout);
   // A connection does not say which command made it, so all that are running hear of a refusal.
   const blockedLists = new Set<Set<string>>();
-  const relays = await openProxy(plan, (endpoint) => {
+  const relays = await openProxy(plan, gateway, (endpoint) => {
     for (const blocked of blockedLists) if (blocked.size < MAX_BLOCKED_HOSTS_NAMED) blocked.add(endpoint);
   });
   const holder = await startHolder(bwrap, layout, relays, () => die());
@@ -47,6 +53,7 @@ export async function confine(plan: Plan, layout: Layout, die: (cause?: string) 
   });
   const env = {
     ...commandVariables(plan, INSIDE),
+    ...gateway?.trustVariables(INSIDE.commands),
     ...PROXY_VARIABLES,
     LANG: 'C.UTF-8',
     TMPDIR: INSIDE.tmp,

@@ -5,7 +5,8 @@ import { join } from 'node:path';
 import { SandboxManager, type SandboxRuntimeConfig } from '@anthropic-ai/sandbox-runtime';
 import { type Confinement, LAST_OUTPUT_MS, MAX_BLOCKED_HOSTS_NAMED } from './confinement.ts';
 import type { Layout } from './folders.ts';
-import { commandVariables, furnishHome } from './furnish.ts';
+import { commandVariables, furnishHome, LOOPBACK } from './furnish.ts';
+import type { Gateway } from './gateway/index.ts';
 import { networkPolicy, PRIVATE_RANGES } from './network.ts';
 import { killGroup } from './process-group.ts';
 import type { Plan } from './protocol.ts';
@@ -18,7 +19,7 @@ const PIPE_OUTPUT = 'exec > >(exec cat) 2>&1';
 const literal = (path: string) => ({ path, literal: true as const });
 
 /** Puts this process's one sandbox-runtime in charge. macOS cannot show a folder at another path, so it has no images. */
-export async function confine(plan: Plan, layout: Layout): Promise<Confinement> {
+export async function confine(plan: Plan, layout: Layout, gateway: Gateway | undefined): Promise<Confinement> {
   // sandbox-runtime forbids edits to git settings below its working folder.
   process.chdir(layout.runtime);
   const network = networkPolicy(plan, (address) => {
@@ -26,11 +27,12 @@ export async function confine(plan: Plan, layout: Layout): Promise<Confinement> 
     SandboxManager.updateConfig(config);
   });
   const config = runtimeConfig(plan, layout, network);
+  if (gateway) config.network.mitmProxy = await offer(gateway, layout);
   await SandboxManager.initialize(config, network.allows).catch((error: Error) => {
     throw new Error(explainFailure(error.message));
   });
   furnishHome(layout.home, plan.registries, layout.home);
-  const env = { ...commandVariables(plan, layout), LANG: 'en_US.UTF-8' };
+  const env = { ...commandVariables(plan, layout), ...gateway?.trustVariables(layout.commands), LANG: 'en_US.UTF-8' };
   const groups = new Set<ChildProcess>();
 
   return {
@@ -62,6 +64,19 @@ export async function confine(plan: Plan, layout: Layout): Promise<Confinement> 
       for (const child of groups) killGroup(child);
     },
   };
+}
+
+async function offer({ server, hosts }: Gateway, { runtime }: Layout) {
+  const loopback = hosts.find((host) => LOOPBACK.split(',').includes(host));
+  if (loopback) {
+    throw new Error(
+      `On macOS, commands reach ${loopback} without the proxy that adds a token. ` +
+        'Give the registry another name in /etc/hosts, and use that under [[registries]] in beavers.toml.',
+    );
+  }
+  const socketPath = join(runtime, 'gateway.sock');
+  await once(server.listen(socketPath), 'listening');
+  return { socketPath, domains: hosts };
 }
 
 async function exitCodeOf(child: ChildProcess): Promise<number> {

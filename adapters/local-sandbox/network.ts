@@ -25,6 +25,13 @@ for (const [address = '', bits] of PRIVATE_RANGES.map((range) => range.split('/'
   privateAddresses.addSubnet(address, Number(bits), familyOf(address));
 }
 
+/** Each private `address:port` that a name leads to. */
+export async function privateEndpointsOf(host: string, port: number | undefined): Promise<string[]> {
+  return (await addressesOfHost(host).catch(() => []))
+    .filter(({ address }) => privateAddresses.check(address, familyOf(address)))
+    .map(({ address }) => `${bracketed(address)}:${port}`);
+}
+
 /**
  * Decides which connections the proxy makes. The machine's owner chose the registries and the listed hosts, so those
  * may be private: `openPrivate` is told each such `address:port`. A download host is only an index's word, and may not.
@@ -36,9 +43,8 @@ export function networkPolicy(plan: Pick<Plan, 'registries' | 'hosts'>, openPriv
   const isDownloadHost = learnDownloadHosts(plan.registries);
 
   async function openPrivateAddresses(host: string, port: number | undefined) {
-    for (const { address } of await addressesOfHost(host).catch(() => [])) {
-      const endpoint = `${bracketed(address)}:${port}`;
-      if (opened.has(endpoint) || !privateAddresses.check(address, familyOf(address))) continue;
+    for (const endpoint of await privateEndpointsOf(host, port)) {
+      if (opened.has(endpoint)) continue;
       opened.add(endpoint);
       openPrivate(endpoint);
     }

@@ -1,4 +1,4 @@
-import { Commands } from './commands.ts';
+import { Commands, type News } from './commands.ts';
 import type { Confinement } from './confinement.ts';
 import type { Layout } from './folders.ts';
 import type { OpenSandbox, Plan } from './protocol.ts';
@@ -7,8 +7,8 @@ import { putIn, takeOut } from './transfers.ts';
 
 const CHORE = { cwd: '.', timeoutMs: 120_000, keepBytes: 0 };
 
-export function openSandbox({ limits }: Plan, layout: Layout, confinement: Confinement): OpenSandbox {
-  const commands = new Commands(layout.commands, confinement, limits);
+export function openSandbox({ limits }: Plan, layout: Layout, confinement: Confinement, news?: News): OpenSandbox {
+  const commands = new Commands(layout.commands, confinement, limits, news);
   let keeping: Promise<unknown> = Promise.resolve();
   let transfers = 0;
 

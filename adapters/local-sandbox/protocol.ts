@@ -1,13 +1,15 @@
+import type { PrivateSources } from '../../ports/package-source.ts';
 import type { CommandOptions, CommandResult, SandboxLimits } from '../../ports/sandbox.ts';
 import type { Registries } from '../sandboxing/registries.ts';
 import type { Programs } from './requirements.ts';
 import type { View } from './view.ts';
 
-/** All that a helper is told about the host. It holds no credential. */
+/** All that a helper is told about the host. Only its gateway may read `credentials`. */
 export interface Plan {
   programs: Programs;
   view: View;
   registries: Registries;
+  credentials: PrivateSources['credentials'];
   hosts: string[];
   limits: SandboxLimits;
   /** The folder of the image to start from, which may not exist. */

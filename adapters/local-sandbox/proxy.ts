@@ -1,6 +1,7 @@
 import { once } from 'node:events';
-import type { Server } from 'node:http';
+import type { IncomingMessage, Server } from 'node:http';
 import { createServer } from 'node:net';
+import type { Gateway } from './gateway/index.ts';
 import { networkPolicy, PRIVATE_RANGES } from './network.ts';
 import type { Plan } from './protocol.ts';
 import { quote } from './shell.ts';
@@ -27,14 +28,20 @@ export const PROXY_VARIABLES = {
  * Opens a Linux sandbox's only way out, and returns the lines with which its holder offers that on the loopback.
  * It needs no password, since nothing else can reach it.
  */
-export async function openProxy(plan: Plan, onBlocked: (endpoint: string) => void): Promise<string[]> {
+export async function openProxy(
+  plan: Plan,
+  gateway: Gateway | undefined,
+  onBlocked: (endpoint: string) => void,
+): Promise<string[]> {
   const openAddresses: string[] = [];
   const network = networkPolicy(plan, (endpoint) => openAddresses.push(endpoint));
   let proxy: Promise<Server> | undefined;
   const door = createServer({ pauseOnConnect: true, allowHalfOpen: true }, async (client) => {
     client.on('error', () => {});
     // Loading it takes longer than all the rest of a start, and a warm sandbox may never need it.
-    proxy ??= createProxy(network, openAddresses, onBlocked);
+    proxy ??= createProxy(network, openAddresses, onBlocked).then((server) =>
+      gateway ? divert(server, gateway) : server,
+    );
     (await proxy).emit('connection', client);
     client.resume();
   });
@@ -53,6 +60,18 @@ export async function openProxy(plan: Plan, onBlocked: (endpoint: string) => voi
     // Unlike the list of sockets, their count is quick to read.
     `((++relays)); while kill -0 $! && ! grep -q "^TCP: inuse $relays " /proc/net/sockstat; do :; done`,
   ]);
+}
+
+/** Gives the gateway what is meant for it. sandbox-runtime's own way to do so cannot tell a host's ports apart. */
+function divert(proxy: Server, gateway: Gateway): Server {
+  for (const event of ['connect', 'request']) {
+    const usual = proxy.listeners(event);
+    proxy.removeAllListeners(event).on(event, (request: IncomingMessage, ...rest: unknown[]) => {
+      if (gateway.takes(request)) gateway.server.emit(event, request, ...rest);
+      else for (const listener of usual) listener.call(proxy, request, ...rest);
+    });
+  }
+  return proxy;
 }
 
 /** sandbox-runtime's own proxy. Its public interface would also start a bubblewrap per command, with no shared network. */

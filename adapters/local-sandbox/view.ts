@@ -26,14 +26,14 @@ export interface View {
   trust: Record<string, string>;
 }
 
-const CERTIFICATE_VARIABLES = [
+/** Each names one file of certificates. */
+export const BUNDLE_VARIABLES = [
   'CARGO_HTTP_CAINFO',
   'CURL_CA_BUNDLE',
   'GIT_SSL_CAINFO',
   'NODE_EXTRA_CA_CERTS',
   'PIP_CERT',
   'REQUESTS_CA_BUNDLE',
-  'SSL_CERT_DIR',
   'SSL_CERT_FILE',
 ];
 
@@ -44,7 +44,7 @@ export function viewOfHost(settings: ViewSettings, { node, others }: Toolchains)
   const isNarrow = (path: string) => !isWithin(userHome, path);
 
   const toolchains = others.filter(({ root }) => isNarrow(root) && canShow(root));
-  const certificates = CERTIFICATE_VARIABLES.flatMap((name) => {
+  const certificates = [...BUNDLE_VARIABLES, 'SSL_CERT_DIR'].flatMap((name) => {
     const path = process.env[name] && realPath(process.env[name]);
     return path && isNarrow(path) && canShow(path) ? [[name, path] as const] : [];
   });

@@ -5,12 +5,22 @@ const INDEX_TIMEOUT_MS = 4000;
 
 type Source = () => Promise<string[]>;
 
-/** Tells whether an index sends its downloads to a `host:port`. No index is asked until a command needs to know. */
-export function learnDownloadHosts({ pip, cargo }: Registries): (endpoint: string) => Promise<boolean> {
-  const sources = [
+function sourcesOf({ pip, cargo }: Registries): Source[] {
+  return [
     ...pip.map((index) => remembered(() => pipFileHosts(index))),
     ...(cargo ? [remembered(() => crateHosts(cargo.index))] : []),
   ];
+}
+
+/** Returns the function that lists each `host:port` that the indexes send their downloads to. */
+export function downloadEndpoints(registries: Registries): Source {
+  const sources = sourcesOf(registries);
+  return async () => (await Promise.all(sources.map((source) => source()))).flat();
+}
+
+/** Tells whether an index sends its downloads to a `host:port`. No index is asked until a command needs to know. */
+export function learnDownloadHosts(registries: Registries): (endpoint: string) => Promise<boolean> {
+  const sources = sourcesOf(registries);
   return (endpoint) =>
     Promise.any(sources.map(async (source) => (await source()).includes(endpoint) || Promise.reject())).catch(
       () => false,

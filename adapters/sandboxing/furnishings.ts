@@ -1,4 +1,5 @@
 import { join } from 'node:path/posix';
+import { goVariables, npmRegistries, pipIndexSettings, tokenPlaceholders, yarnSettings } from './private-sources.ts';
 import type { Registries } from './registries.ts';
 
 interface ProxyAddress {
@@ -10,38 +11,34 @@ interface ProxyAddress {
 const QUICK_RETRIES = ['fetch-retries=6', 'fetch-retry-mintimeout=50', 'fetch-retry-factor=2'];
 
 /** The variables that commands get in any sandbox, besides HOME, PATH, TMPDIR and LANG. */
-export function commonVariables({ npm, goProxies, goSums }: Registries): Record<string, string> {
+export function commonVariables(registries: Registries): Record<string, string> {
+  const { registry } = npmRegistries(registries);
   return {
+    ...tokenPlaceholders(registries),
     CI: 'true',
     GIT_CONFIG_NOSYSTEM: '1',
-    GOPROXY: [...goProxies, 'direct'].join(','),
-    GOSUMDB: goSums?.setting ?? 'off',
-    ...(npm.registry && { COREPACK_NPM_REGISTRY: npm.registry.replace(/\/$/, '') }),
+    ...goVariables(registries),
+    GOSUMDB: registries.goSums?.setting ?? 'off',
+    ...(registry && { COREPACK_NPM_REGISTRY: registry.replace(/\/$/, '') }),
   };
 }
 
 /** A new home's text files, by relative name. Files, not variables, so that a repository's own settings still win. */
-export function homeFiles(
-  { npm, pip, cargo, maven }: Registries,
-  home: string,
-  proxy?: ProxyAddress,
-): Record<string, string> {
-  const [pipIndex, ...pipExtras] = pip;
+export function homeFiles(registries: Registries, home: string, proxy?: ProxyAddress): Record<string, string> {
+  const { cargo, maven } = registries;
+  const yarn = yarnSettings(registries, proxy && `http://${proxy.host}:${proxy.port}`);
   const files = {
     '.gitconfig': ['[user]', 'name = Beavers', 'email = beavers@localhost'],
     '.npmrc': [
-      ...Object.entries(npm).map(([key, address]) => `${key}=${address}`),
+      ...Object.entries(npmRegistries(registries)).map(([key, address]) => `${key}=${address}`),
       `prefix=${join(home, '.local')}`,
       'update-notifier=false',
       ...(proxy ? QUICK_RETRIES : []),
     ],
     '.yarnrc': ['disable-self-update-check true'],
+    ...(yarn.length > 0 && { '.yarnrc.yml': yarn }),
     '.m2/settings.xml': mavenSettings(maven, proxy),
-    '.config/pip/pip.conf': [
-      '[global]',
-      'disable-pip-version-check = true',
-      ...(pipIndex ? [`index-url = ${pipIndex}`, `extra-index-url = ${pipExtras.join(' ')}`] : []),
-    ],
+    '.config/pip/pip.conf': ['[global]', 'disable-pip-version-check = true', ...pipIndexSettings(registries)],
     '.cargo/config.toml': cargo?.isMirror
       ? ['[source]', 'crates-io.replace-with = "mirror"', `mirror.registry = "sparse+${cargo.index}"`]
       : [],

@@ -1,4 +1,5 @@
 import { endpointOf } from './addresses.ts';
+import { addressesOf } from './private-sources.ts';
 import type { Registries } from './registries.ts';
 
 const HOST_ENTRY = /^((\*\.)?[\w-]+(\.[\w-]+)*|\[[\da-f:]+\])(:\d{1,5})?$/;
@@ -14,7 +15,9 @@ export function parseListedHost(entry: string): string {
 }
 
 /** The `host:port` of each registry. */
-export function registryEndpoints({ npm, pip, goProxies, goSums, cargo, maven, yarn }: Registries): string[] {
+export function registryEndpoints(registries: Registries): string[] {
+  const { npm, pip, goProxies, goSums, cargo, maven, yarn, sources = [] } = registries;
   const addresses = [...Object.values(npm), ...pip, ...goProxies, goSums?.address, cargo?.index, maven?.address, yarn];
+  addresses.push(...sources.flatMap(addressesOf));
   return [...new Set(addresses.filter((address) => address !== undefined).map(endpointOf))];
 }

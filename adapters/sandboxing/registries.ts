@@ -1,6 +1,7 @@
 import { mkdtemp, readFile, rm } from 'node:fs/promises';
 import { homedir, tmpdir } from 'node:os';
 import { join } from 'node:path';
+import type { PackageSource } from '../../ports/package-source.ts';
 import { withoutCredentials } from './addresses.ts';
 import { ask } from './host-programs.ts';
 
@@ -17,6 +18,8 @@ export interface Registries {
   maven?: { address: string; isMirror: boolean };
   /** Yarn 1's registry, which its lockfiles name in every address. */
   yarn?: string;
+  /** The team's own, from the settings. They come before the host's. */
+  sources?: PackageSource[];
 }
 
 type CargoConfig = Partial<
@@ -26,7 +29,7 @@ type CargoConfig = Partial<
 const webAddresses = (words: (string | undefined)[]) => words.flatMap((word) => withoutCredentials(word) ?? []);
 
 /** None of these questions uses the network. A package manager that is missing or broken opens nothing. */
-export async function askRegistries(): Promise<Registries> {
+export async function askRegistries(sources?: PackageSource[]): Promise<Registries> {
   const [npm, pip, go, cargo, maven, yarn] = await Promise.all([
     askNpm(),
     askPip(),
@@ -35,7 +38,7 @@ export async function askRegistries(): Promise<Registries> {
     askMaven(),
     askYarn(),
   ]);
-  return { npm, pip, ...go, cargo, maven, yarn };
+  return { npm, pip, ...go, cargo, maven, yarn, sources };
 }
 
 async function askNpm(): Promise<Registries['npm']> {
