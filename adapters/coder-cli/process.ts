@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { createInterface } from 'node:readline';
 import type { Writable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { OutputTail } from '../sandboxing/output-tail.ts';
@@ -38,8 +39,8 @@ interface ProcessRequest {
   args: string[];
   folder: string;
   env: NodeJS.ProcessEnv;
-  /** Gives it a few seconds to exit by itself when its input closes. */
-  graceful?: boolean;
+  /** Gives it a few seconds to become idle, and then to exit by itself when its input closes. */
+  graceful?: { onLog(line: string): void; idle(): Promise<void> };
   onMessage(message: unknown): void;
   /** Also called for an exit that was asked for. */
   onFailure(problem: string): void;
@@ -62,6 +63,7 @@ export function startProcess({ title, program, args, folder, env, graceful, onMe
   // A write fails only when the process has gone, and that is reported below.
   for (const stream of [child.stdin, watcher]) stream.on('error', () => {});
   child.stderr.on('data', (chunk) => stderr.add(chunk));
+  if (graceful) createInterface({ input: child.stderr }).on('line', graceful.onLog);
   child.on('error', (error) => onFailure(`${title} could not be started: ${error.message}. Try again.`));
   child.on('exit', kill);
   child.on('close', (code, signal) => {
@@ -77,7 +79,7 @@ export function startProcess({ title, program, args, folder, env, graceful, onMe
   return {
     send: (message: object) => void child.stdin.write(`${JSON.stringify(message)}\n`),
     async close(): Promise<void> {
-      if (graceful) child.stdin.end();
+      void graceful?.idle().then(() => child.stdin.end());
       const timer = setTimeout(kill, grace * 1000);
       await closed.promise;
       clearTimeout(timer);

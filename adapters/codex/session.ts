@@ -8,6 +8,7 @@ import { callsInOrder } from './calls.ts';
 import { usesLogin } from './config.ts';
 import { notificationReader } from './notifications.ts';
 import { CODEX } from './pin.ts';
+import { watchRefreshes } from './refreshes.ts';
 
 /** Codex's own prompt describes the tools that have been switched off. */
 const ONE_TOOL = `Your only tool is \`${BASH}\`. There is no apply_patch: edit files with shell commands.`;
@@ -32,6 +33,7 @@ export function startSession(
   const thread = Promise.withResolvers<string>();
   const calls = callsInOrder(bash);
   const notify = notificationReader(listener, explain, calls.queue);
+  const refreshes = usesLogin(model) ? watchRefreshes() : undefined;
   let messages = 0;
 
   const cli = startProcess({
@@ -40,13 +42,14 @@ export function startSession(
     folder,
     args: ['app-server', '--strict-config'],
     env: {
+      ...refreshes?.env,
       OPENAI_API_KEY: model.apiKey,
       // With no environment to act in, Codex has no shell and no files.
       CODEX_EXEC_SERVER_URL: 'none',
       CODEX_REFRESH_TOKEN_URL_OVERRIDE: process.env.CODEX_REFRESH_TOKEN_URL_OVERRIDE,
     },
-    // It refreshes an expired login as it starts. Killed then, it would have spent the old token and lost the new one.
-    graceful: usesLogin(model),
+    // Ended during a refresh, it would have spent the old token and lost the new one.
+    graceful: refreshes,
     onMessage: (message) => receive(message as RpcMessage),
     onFailure: listener.failed,
   });

@@ -107,6 +107,33 @@ test('a stop waits for the refresh that Codex makes as it starts', async () => {
   expect(saved()).toMatchObject(chatGpt.issued[1]);
 });
 
+test('a stop waits for a refresh in the middle of a run', async () => {
+  const { begin, chatGpt, saved, commands } = await loggedIn(() => bash('true'), { expired: false });
+  const stop = new AbortController();
+  chatGpt.hooks.beforeGranting = () => {
+    stop.abort();
+    return setTimeout(1000);
+  };
+  const run = begin({ signal: stop.signal, run: async () => String(chatGpt.revokeAccessTokens()) });
+  expect((await run.tell('Go.')).unfinished).toBe('It was stopped.');
+  expect(chatGpt.issued).toHaveLength(2);
+  expect(saved()).toMatchObject(chatGpt.issued[1]);
+  expect(commands).toEqual(['true']);
+});
+
+test('a refresh that is never answered does not keep a stopped Codex alive', async () => {
+  const { begin, chatGpt, saved, runFolders } = await loggedIn(turns(bash('true')), { expired: false });
+  const stop = new AbortController();
+  chatGpt.hooks.beforeGranting = () => {
+    stop.abort();
+    return never();
+  };
+  const run = begin({ signal: stop.signal, run: async () => String(chatGpt.revokeAccessTokens()) });
+  expect((await run.tell('Go.')).unfinished).toBe('It was stopped.');
+  expect(saved()).toMatchObject(chatGpt.issued[0]);
+  expect(runFolders()).toEqual([]);
+});
+
 test.each(['prepare', 'run'])('after Beavers is killed, the next %s saves what Codex had refreshed', async (next) => {
   const { begin, beginElsewhere, coder, chatGpt, saved, model, modelCalled, processGroup, runFolders } =
     await loggedIn(never);
