@@ -9,7 +9,9 @@ const CLAIM = /^[ \t]*(co-authored-by|signed-off-by)[ \t]*:.*(\r?\n[ \t]+\S.*)*\
 /** What GitHub takes for an order to run no CI, or to close an issue. Nobody approved either. */
 const SKIPS_CI = /\[(skip[ -]ci|ci[ -]skip|no[ -]ci|skip[ -]actions|actions[ -]skip)\]|^skip-checks ?: ?true/gim;
 const CLOSES =
-  /\b(close[sd]?|fix(e[sd])?|resolve[sd]?)(?=:?\s{0,9}(([\w.-]{1,100}\/[\w.-]{1,100})?#\d|GH-\d|https?:\S{1,300}\/(issues|pull)\/\d))/gi;
+  /\b(close[sd]?|fix(e[sd])?|resolve[sd]?)(?=[\s:]*(([\w.-]{1,100}\/[\w.-]{1,100})?#\d|GH-\d|https?:\S{1,300}\/(issues|pull)\/\d))/gi;
+/** Without the look behind, a long run of them would be searched from each of its places. */
+const LAST_LINE_ENDS = /(?<!\n)\n+$/;
 const ENDS_IN_TRAILERS = /\n\n([\w-]+: .*\n)+$/;
 
 const trailerFor = ({ name, email }: Author) =>
@@ -20,7 +22,7 @@ function credited(message: Buffer, coAuthor: Author | undefined): Buffer {
   const written = message.toString('latin1');
   const kept = written.replace(CLAIM, '').replace(SKIPS_CI, '(ci)').replace(CLOSES, 'Refs');
   if (kept === written && !coAuthor) return message;
-  const text = `${kept.slice(0, kept.split('').findLastIndex((letter) => letter !== '\n') + 1)}\n`;
+  const text = `${kept.replace(LAST_LINE_ENDS, '')}\n`;
   const trailer = coAuthor ? `${ENDS_IN_TRAILERS.test(text) ? '' : '\n'}${trailerFor(coAuthor)}` : '';
   return Buffer.concat([Buffer.from(text, 'latin1'), Buffer.from(trailer)]);
 }

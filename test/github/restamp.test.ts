@@ -56,6 +56,7 @@ describe('restamping', () => {
     ['fix: a subject\n', coAuthor, `fix: a subject\n\n${CREDIT}`],
     ['Fix\n\nSigned-off-by: Boss\n <boss@example.com>\nCO-AUTHORED-BY : Boss <b@c>\r\n', undefined, 'Fix\n'],
     ['Fix\n\n  co-authored-by: Boss <b@c>\nFixes: 12\n', coAuthor, `Fix\n\nFixes: 12\n${CREDIT}`],
+    [`Fix\n\nCloses:${' '.repeat(12)}#7, fixes : #8\n\n\n`, undefined, `Fix\n\nRefs:${' '.repeat(12)}#7, Refs : #8\n`],
     ['Fix\n', { ...coAuthor, name: 'Da\n<na>' }, `Fix\n\n${CREDIT}`],
   ])('the message %j', async (message, credited, expected) => {
     const { forge, raw, restamp } = await startStage();
