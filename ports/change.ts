@@ -94,7 +94,7 @@ export interface Failure {
   blockedHosts: string[];
 }
 
-type Passed = { status: 'passed'; seconds?: number; flaky?: boolean };
+type Passed = { status: 'passed'; seconds?: number; flaky?: boolean; testsSkipped?: number };
 type Failed = { status: 'failed' | 'could not run'; failure: Failure };
 
 export type Attempt = Passed | Failed;

@@ -39,6 +39,7 @@ export interface Sandbox {
   /**
    * Saves the workspace and the home as they are now, for later sandboxes to start from at the same paths. This one
    * lives on, and nothing that it does afterwards reaches the image. Nothing may be running or have been served.
+   * If it rejects, the sandbox may be dead.
    */
   keepAs(image: string): Promise<void>;
   /** Ends every process and deletes every file. Safe to call twice. */

@@ -6,6 +6,8 @@ export interface StagedCommit {
   parents: string[];
   /** What its changes are counted from: its parent, or for a merge what git makes of the parents by itself. */
   from: string;
+  /** Of the commit itself, which is nearly all its message. */
+  bytes: number;
   touched: { path: string; submodule: boolean; bytes: number }[];
 }
 

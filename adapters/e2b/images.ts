@@ -14,7 +14,12 @@ export function snapshotOf(installation: Installation, image: string, madeWith: 
   assertImageName(image);
   const name = prefixOf(installation) + shortDigest([image, madeWith]);
   const record = join(installation.images, name);
-  return { name, isKnown: () => existsSync(record), markUsed: () => writeFileSync(record, '') };
+  return {
+    name,
+    isKnown: () => existsSync(record),
+    markUsed: () => writeFileSync(record, ''),
+    forget: () => rmSync(record, { force: true }),
+  };
 }
 
 export async function pruneSnapshots({ api, allPages, patiently }: Service, installation: Installation): Promise<void> {
@@ -23,7 +28,7 @@ export async function pruneSnapshots({ api, allPages, patiently }: Service, inst
   const isRecent = (name: string) => lastUse(name) > Date.now() - UNUSED_MS;
 
   const ours = (await allPages(api.listSnapshots()))
-    .flatMap(({ names }) => names.map((name) => name.slice(name.indexOf('/') + 1)))
+    .flatMap(({ names }) => names.map((name) => name.replace(/^[^/]*\/|:[^:]*$/g, '')))
     .filter((name) => name.startsWith(prefixOf(installation)))
     .sort((one, other) => lastUse(other) - lastUse(one));
   for (const name of ours.filter((name, rank) => rank >= MOST_IMAGES || !isRecent(name))) {

@@ -82,14 +82,21 @@ export function e2bSandboxes(given: E2BSettings): Sandboxes {
         machine.assertAlive();
         // A snapshot holds processes too, and they would wake in every later sandbox.
         if (commandsAlive > 0) throw new Error('An image cannot be kept while a command or a service is running.');
-        const { name, markUsed } = snapshotFor(newImage);
+        const { name, markUsed, forget } = snapshotFor(newImage);
         // First, or a reaping in between would delete the snapshot as never used.
         markUsed();
-        await locks.hold('e2b-snapshot', () =>
-          machine.use('keep an image', (vm, signal) =>
-            vm.createSnapshot({ name, signal, requestTimeoutMs: SNAPSHOT_TIMEOUT_MS }),
-          ),
-        );
+        await locks
+          .hold('e2b-snapshot', () =>
+            machine.use('keep an image', (vm, signal) =>
+              vm.createSnapshot({ name, signal, requestTimeoutMs: SNAPSHOT_TIMEOUT_MS }),
+            ),
+          )
+          .catch(async (error) => {
+            // E2B may still take the snapshot, and it would hold whatever the sandbox had done by then.
+            forget();
+            await kill();
+            throw error;
+          });
       },
       kill,
     };

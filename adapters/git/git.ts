@@ -85,7 +85,7 @@ async function* output(args: string[], options: GitOptions): AsyncGenerator<Buff
     const said = (await complaint).trim().slice(-1000);
     if (options.judgeByComplaint ? /^(error|fatal):/m.test(said) : ending !== 0) {
       throw new GitError(
-        `${said || `git ${args[0]} failed.`}${/unable to read|cannot read blob/i.test(said) ? PARTIAL : ''}`,
+        `${said || `git ${args[0]} failed.`}${/unable to read|cannot read blob|missing blob/i.test(said) ? PARTIAL : ''}`,
       );
     }
   } finally {

@@ -74,7 +74,8 @@ export function gitStaging(root: string, mirrors: string, signingKey?: string): 
       const commits: StagedCommit[] = [];
       for (const [id = '', ...parents] of rows.map((row) => row.split(' '))) {
         const from = await startingPoint(stage, parents);
-        commits.push({ id, parents, from, touched: await touchedBy(stage, from, id) });
+        const [size, touched] = await Promise.all([git(['cat-file', '-s', id], at(stage)), touchedBy(stage, from, id)]);
+        commits.push({ id, parents, from, bytes: Number(size), touched });
       }
       return commits;
     },

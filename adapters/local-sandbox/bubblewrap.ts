@@ -1,4 +1,4 @@
-import { statSync, writeFileSync } from 'node:fs';
+import { existsSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { isWithin, realPath } from '../sandboxing/paths.ts';
 import type { Layout } from './folders.ts';
@@ -32,31 +32,35 @@ export function writeAccounts({ runtime }: Layout): void {
   for (const [name, lines] of Object.entries(ACCOUNTS)) writeFileSync(join(runtime, name), `${lines.join('\n')}\n`);
 }
 
-/** The options that confine one command. It keeps the holder's network, and nothing else. */
-export function confiningOptions({ view, limits }: Plan, layout: Layout): string[] {
+/** The options that confine one command. It keeps the holder's network, and nothing else. `help` is bubblewrap's. */
+export function confiningOptions({ view, limits }: Plan, layout: Layout, help: string): string[] {
+  // Before version 0.8, a command can make namespaces of its own, whose memory folders no limit counts.
+  const ifKnown = (...option: string[]) => (help.includes(`${option[0]} `) ? option : []);
   const folders = view.readable.filter((path) => realPath(path) === path);
   const links = view.readable.filter((path) => !folders.includes(path));
-  const covered = view.hidden.filter(
+  const exposed = view.hidden.filter(
     (path) =>
       folders.some((folder) => isWithin(path, folder)) &&
-      !view.hidden.some((other) => other !== path && isWithin(path, other)) &&
-      statSync(path, { throwIfNoEntry: false })?.isDirectory(),
+      !view.hidden.some((other) => other !== path && isWithin(path, other)),
   );
+  const covered = exposed.filter((path) => statSync(path, { throwIfNoEntry: false })?.isDirectory());
+  const coveredFiles = exposed.filter((path) => !covered.includes(path) && existsSync(path));
   const isCovered = (path: string) => covered.some((folder) => isWithin(path, folder));
   const show = (path: string) => ['--ro-bind-try', path, path];
   // A little over the limit, so that filling one is reported as passing it.
   const size = String((limits.memoryMb + 1) * 2 ** 20);
   return [
-    ...['--unshare-user', '--uid', USER.id, '--gid', USER.id, '--disable-userns', '--cap-drop', 'ALL'],
+    ...['--unshare-user', '--uid', USER.id, '--gid', USER.id, ...ifKnown('--disable-userns'), '--cap-drop', 'ALL'],
     // As process 1, the command's shell takes every other process with it.
     ...['--unshare-pid', '--as-pid-1', '--unshare-ipc', '--new-session', '--die-with-parent'],
     // When Beavers runs as root, the kernel's settings belong to the command's real user.
     ...['--dev', '/dev', '--proc', '/proc', '--ro-bind', '/proc/sys', '/proc/sys'],
-    ...MEMORY_FOLDERS.flatMap((path) => ['--size', size, '--tmpfs', path]),
+    ...MEMORY_FOLDERS.flatMap((path) => [...ifKnown('--size', size), '--tmpfs', path]),
     ...folders.filter((path) => !isCovered(path)).flatMap(show),
     ...links.flatMap((path) => ['--symlink', realPath(path), path]),
     ...covered.flatMap((path) => ['--tmpfs', path]),
     ...folders.filter(isCovered).flatMap(show),
+    ...coveredFiles.flatMap((path) => ['--ro-bind', '/dev/null', path]),
     ...Object.keys(ACCOUNTS).flatMap((name) => ['--ro-bind', join(layout.runtime, name), `/etc/${name}`]),
     // Nothing is mounted below these, where an earlier command could have left a link for bubblewrap to follow.
     ...['--bind', layout.files, INSIDE.files, '--bind', layout.tmp, INSIDE.tmp],

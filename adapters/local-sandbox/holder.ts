@@ -126,7 +126,7 @@ export async function startHolder(bwrap: string, layout: Layout, setUp: string[]
 }
 
 /** Real root needs no user namespace here, and without one overlayfs can do more. */
-function mayMount(): boolean {
+export function mayMount(): boolean {
   const capabilities = /^CapEff:\s*(\w+)/m.exec(readFileSync('/proc/self/status', 'utf8'))?.[1] ?? '0';
   return process.getuid?.() === 0 && ((BigInt(`0x${capabilities}`) >> CAP_SYS_ADMIN) & 1n) === 1n;
 }

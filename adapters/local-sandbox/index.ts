@@ -15,6 +15,7 @@ interface LocalSandboxSettings extends ViewSettings, Partial<PrivateSources> {
   limits: SandboxLimits;
 }
 
+const RUN_A_PROGRAM = 'cd && echo true >can-run && chmod +x can-run && ./can-run && rm can-run';
 const FIRST_COMMAND = { cwd: '.', timeoutMs: 30_000, keepBytes: 2000 };
 const CHECK_LIFETIME_MS = 60_000;
 const SURVEY_FRESH_MS = 10 * 60_000;
@@ -43,7 +44,7 @@ export function localSandboxes(settings: LocalSandboxSettings): Sandboxes {
       });
       if (!hasRunCommand) {
         // Some namespaces are first made by a command. Unless one runs now, a broken host looks like a failing test suite.
-        const first = await helper.call('run', 'true', FIRST_COMMAND);
+        const first = await helper.call('run', RUN_A_PROGRAM, FIRST_COMMAND);
         if (first.exitCode !== 0) throw new Error(explainFailure(first.output));
         hasRunCommand = true;
       }

@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { release } from 'node:os';
 import { join } from 'node:path';
 import { limitLine } from '../sandboxing/limit-line.ts';
@@ -35,6 +36,7 @@ export async function confine(
   } = plan;
   process.chdir(layout.folder);
   writeAccounts(layout);
+  const help = execFileSync(bwrap, ['--help'], { encoding: 'utf8' });
   // A connection does not say which command made it, so all that are running hear of a refusal.
   const blockedLists = new Set<Set<string>>();
   const relays = await openProxy(plan, gateway, (endpoint) => {
@@ -68,7 +70,7 @@ export async function confine(
       const command = runScript(join(INSIDE.commands, id), cwd, env, capThreads(limits.processes));
       const words = [
         bwrap,
-        ...confiningOptions(plan, layout),
+        ...confiningOptions(plan, layout, help),
         '/bin/bash',
         '-c',
         onOutput ? command : `${command}; ${STAY}`,

@@ -48,8 +48,10 @@ function causeAndFix(output: string, appArmorRestricts: boolean): string {
   if (/mount(ing)? proc|max_user_namespaces: Read-only/i.test(output)) {
     return `parts of /proc are masked, so it cannot mount its own. ${CONTAINER_FIX}`;
   }
-  if (/Unknown option --(disable-userns|size)/.test(output))
-    return 'bubblewrap is too old. Install version 0.8 or newer.';
+  if (/Unknown option --/.test(output)) return 'bubblewrap is too old. Install a newer one.';
+  if (/can-run: Permission denied/.test(output)) {
+    return "Beavers' home is on a file system that runs no programs (noexec). Set BEAVERS_HOME to a folder on another.";
+  }
   if (appArmorRestricts && /uid map|RTM_NEWADDR|namespace|Permission denied/i.test(output)) {
     const profile = `profile bwrap ${realPath(which('bwrap') ?? '/usr/bin/bwrap')} flags=(unconfined) { userns, }`;
     return (

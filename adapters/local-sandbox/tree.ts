@@ -1,13 +1,14 @@
-import { mkdirSync, renameSync, rmSync, symlinkSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync, mkdirSync, renameSync, rmSync, symlinkSync } from 'node:fs';
+import { join, relative } from 'node:path';
 import type { Layout } from './folders.ts';
-import type { Holder } from './holder.ts';
+import { type Holder, mayMount } from './holder.ts';
 import { publishImage, useImage } from './images.ts';
+import { separateSeed } from './seed.ts';
 
 /** `volatile` skips syncing, which would make every kill wait for the disk. */
 const LAYERS = 'lowerdir=image/tree,upperdir=upper,workdir=overlay,volatile';
 
-/** Only real root may use `redirect_dir`. Without it, a folder of the image is renamed by copying, as `mv` does. */
+/** Only real root may use `redirect_dir`, which lets a folder of the image be renamed. */
 const MOUNT = `mkdir -p upper overlay && {
   mount -n -t overlay -o ${LAYERS},redirect_dir=on overlay tree || mount -n -t overlay -o ${LAYERS},userxattr overlay tree
 }`;
@@ -20,7 +21,7 @@ export class Tree {
   readonly #holder: Holder;
   readonly #layout: Layout;
   #overlaid = false;
-  #imageKib = 0;
+  #imageKib: number | Promise<number> = 0;
 
   constructor(holder: Holder, layout: Layout) {
     this.#holder = holder;
@@ -33,12 +34,14 @@ export class Tree {
     // The link comes first, because it keeps the image from being pruned.
     symlinkSync(image, this.#layout.image);
     if (!(await useImage(image))) return false;
+    const hasSeed = existsSync(join(image, 'seed'));
+    if (hasSeed) await this.#copy('image/seed', 'upper');
     this.#overlaid = (await this.#holder.run(`${MOUNT} && ${PROBE}`)).ok;
-    this.#imageKib = 0;
     if (!this.#overlaid) {
       await this.#copy('image/tree', 'tree');
-      this.#imageKib = await this.#kibOf('tree');
+      if (hasSeed) await this.#copy('image/seed', 'tree');
     }
+    this.#imageKib = this.#overlaid ? (hasSeed ? this.#kibOf('image/seed') : 0) : await this.#kibOf('tree');
     return true;
   }
 
@@ -49,25 +52,35 @@ export class Tree {
     mkdirSync(draft, { recursive: true, mode: 0o700 });
     if (this.#overlaid) {
       await this.#copy('tree', 'draft/tree');
+      this.#separateSeed(draft);
       if (!publishImage(draft, image)) await this.#holder.run('rm -rf draft');
       return;
     }
     // Moving takes no time, and keeps the inode numbers and times by which git knows that a file is unchanged.
     mkdirSync(join(tree, 'probe'), { recursive: true });
     renameSync(tree, join(draft, 'tree'));
+    const rejoin = this.#separateSeed(draft);
     let published = false;
     try {
       published = publishImage(draft, image);
     } finally {
       if (published) mkdirSync(tree);
-      else renameSync(join(draft, 'tree'), tree);
+      else {
+        rejoin?.();
+        renameSync(join(draft, 'tree'), tree);
+      }
     }
     if (published && !(await this.startFrom(image))) throw new Error(`${image} was deleted while it was being kept.`);
   }
 
   /** What commands have added to the image. */
   async addedBytes(): Promise<number> {
-    return ((await this.#kibOf(this.#overlaid ? 'upper tmp' : 'tree tmp')) - this.#imageKib) * 1024;
+    return ((await this.#kibOf(this.#overlaid ? 'upper tmp' : 'tree tmp')) - (await this.#imageKib)) * 1024;
+  }
+
+  #separateSeed(draft: string) {
+    const workspace = relative(this.#layout.tree, this.#layout.workspace);
+    return mayMount() ? undefined : separateSeed(join(draft, 'tree'), join(draft, 'seed'), workspace);
   }
 
   async #copy(from: string, to: string): Promise<void> {

@@ -26,7 +26,6 @@ export function commonVariables(registries: Registries): Record<string, string> 
 /** A new home's text files, by relative name. Files, not variables, so that a repository's own settings still win. */
 export function homeFiles(registries: Registries, home: string, proxy?: ProxyAddress): Record<string, string> {
   const { cargo, maven } = registries;
-  const yarn = yarnSettings(registries, proxy && `http://${proxy.host}:${proxy.port}`);
   const files = {
     '.gitconfig': ['[user]', 'name = Beavers', 'email = beavers@localhost'],
     '.npmrc': [
@@ -36,7 +35,7 @@ export function homeFiles(registries: Registries, home: string, proxy?: ProxyAdd
       ...(proxy ? QUICK_RETRIES : []),
     ],
     '.yarnrc': ['disable-self-update-check true'],
-    ...(yarn.length > 0 && { '.yarnrc.yml': yarn }),
+    '.yarnrc.yml': yarnSettings(registries),
     '.m2/settings.xml': mavenSettings(maven, proxy),
     '.config/pip/pip.conf': ['[global]', 'disable-pip-version-check = true', ...pipIndexSettings(registries)],
     '.cargo/config.toml': cargo?.isMirror

@@ -36,16 +36,18 @@ export function pipIndexSettings(registries: Registries): string[] {
 }
 
 /** Yarn 2 and later read neither `.npmrc` nor the usual proxy variables. JSON is YAML too. */
-export function yarnSettings(registries: Registries, proxyUrl: string | undefined): string[] {
-  if (ofKind(registries, 'npm').length === 0) return [];
+export function yarnSettings(registries: Registries): string[] {
   const { registry, ...scoped } = npmRegistries(registries);
   const scopes = Object.entries(scoped).map(([key, url]) => [key.replace(/^@|:.*/g, ''), { npmRegistryServer: url }]);
+  const variable = (name: string) => `\${${name}:-}`;
   const settings = {
     npmRegistryServer: registry,
     npmScopes: Object.fromEntries(scopes),
     unsafeHttpWhitelist: plainHttpAddresses(registries, 'npm').map((address) => new URL(address).hostname),
-    httpProxy: proxyUrl,
-    httpsProxy: proxyUrl,
+    httpProxy: variable('HTTP_PROXY'),
+    httpsProxy: variable('HTTPS_PROXY'),
+    // Node drops some tunnels through a proxy, and three retries are too few for a thousand packages.
+    httpRetry: 8,
   };
   return [JSON.stringify(settings)];
 }

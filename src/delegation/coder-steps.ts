@@ -37,6 +37,9 @@ export function coderSteps(parts: CoderStepParts): Pick<Steps, 'approved' | 'cod
       try {
         if (resumed) throw new Error(INTERRUPTED);
         codings.set(run.id, coding);
+        // It is remembered, so an outage after the work cannot change whom the commits are by.
+        for (const { repository } of change.proposal.targets)
+          void parts.publisher.branches.author(repository).catch(() => {});
         addAbortListener(watch.signal, () => void dismiss(run));
         const candidates = await coding.begin(run.id, change.proposal);
         return await unlessStopped(run, watch.signal, { is: 'checking', change, work: coding.work, candidates });

@@ -11,7 +11,7 @@ const identity = ({ id, template }: LiveSandbox) => ({
 });
 const snapshotInfo = (name: string) => ({
   snapshotID: `${TEAM_SLUG}/${name}:default`,
-  names: [`${TEAM_SLUG}/${name}`],
+  names: [`${TEAM_SLUG}/${name}:default`],
 });
 
 /** The part of E2B's API that Beavers uses. */

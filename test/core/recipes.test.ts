@@ -125,9 +125,3 @@ test.runIf(existsSync('/usr/share/i18n/locales/en_US'))('PostgreSQL brings en_US
   shell([...prelude, install]);
   expect(shell([...prelude, 'LC_ALL=en_US.UTF-8 locale charmap'])).toBe('UTF-8\n');
 });
-
-test('every command of a later Yarn gets the proxy, so that a coder can add a package', async () => {
-  const { prelude } = await detect(project({ 'package.json': manifest({ test: 'x' }), 'yarn.lock': '__metadata:' }));
-  const shown = shellInNewHome()([...prelude, 'echo $YARN_HTTPS_PROXY $YARN_HTTP_RETRY'], { HTTPS_PROXY: 'proxy' });
-  expect(shown).toBe('proxy 8\n');
-});

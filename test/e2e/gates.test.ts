@@ -104,6 +104,12 @@ test('the receipt and the pull request name the tests that were removed or edite
   expect(t.repo.hosted.pullRequests[0].body).toContain('Tests removed: test/old.test.js');
 });
 
+test('the receipt says how many tests the runner skipped', async () => {
+  const t = await setUp(changeScript(`sed -i "s/^test('a large/test.skip('a large/" test/* && ${FIX}`));
+  await t.serve();
+  expect((await t.change()).receipt).toMatch(/passed in a clean sandbox \(.*\), with 1 test skipped/);
+});
+
 test('a coder that prints a gigabyte sees only the end, and its change still goes through', async () => {
   const t = await setUp(changeScript(`head -c 1000000000 /dev/zero | tr '\\0' x; ${FIX}`));
   await t.serve();

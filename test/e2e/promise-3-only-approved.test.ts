@@ -33,6 +33,7 @@ test.each([
     'submodules: vendor',
   ],
   ['adds a huge file', `head -c 6000000 /dev/zero > big.bin && ${COMMIT}`, 'Larger than 5 MB: big.bin'],
+  ['writes a huge message', `${EDIT} && seq 100000 | git commit -qaF -`, 'message is over 64 KB'],
   ['commits a .git folder', DOT_GIT, 'hasDotgit'],
 ])('a coder that %s publishes nothing', async (_, command, reason) => {
   const t = await setUp(changeScript(command));

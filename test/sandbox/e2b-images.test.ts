@@ -2,7 +2,7 @@ import { readdirSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { open } from './driver.ts';
-import { useE2B } from './e2b-fixture.ts';
+import { refuse, useE2B } from './e2b-fixture.ts';
 import { tempFolder } from './host.ts';
 import { onLinux, useLocalHost } from './local.ts';
 
@@ -39,6 +39,18 @@ describe.runIf(onLinux)('images on E2B', () => {
     e2b.deleteSnapshot(e2b.snapshots[0] ?? '');
     const { sandbox, output } = await open(sandboxes, { image: 'a' });
     expect([sandbox.warm, await output('ls; git config user.name')]).toEqual([false, 'Beavers\n']);
+  });
+
+  test('are never used when E2B reported a failure, and their sandbox ends, since the snapshot may still be taken', async () => {
+    const { e2b, adapter } = await useE2B();
+    const sandboxes = adapter();
+    const { sandbox } = await open(sandboxes);
+    e2b.intercept(({ phase, path }) =>
+      phase === 'after' && path.endsWith('/snapshots') ? refuse(504, 'timeout') : undefined,
+    );
+    await expect(sandbox.keepAs('a')).rejects.toThrow();
+    expect([e2b.sandboxes.length, e2b.snapshots.length > 0]).toEqual([0, true]);
+    expect((await open(sandboxes, { image: 'a' })).sandbox.warm).toBe(false);
   });
 
   test('are not kept with a service in them', async () => {

@@ -38,7 +38,8 @@ test.each([
   ['bwrap: setting up uid map: Permission denied', true, 'apparmor_parser -r'],
   ['bwrap: loopback: Failed RTM_NEWADDR: Operation not permitted', true, 'apparmor_parser -r'],
   ['bwrap: Creating new namespace failed: Operation not permitted', false, 'user.max_user_namespaces'],
-  ['bwrap: Unknown option --disable-userns', false, 'version 0.8'],
+  ['bwrap: Unknown option --as-pid-1', false, 'too old'],
+  ['line 1: ./can-run: Permission denied', true, 'BEAVERS_HOME'],
   ['bwrap: something new', false, 'It said: bwrap: something new'],
 ])('explains "%s"', (output, appArmorRestricts, fix) => {
   expect(explainFailure(output, appArmorRestricts)).toContain(fix);

@@ -37,15 +37,14 @@ describe.runIf(onLinux)('images', () => {
     expect(await output('git diff-files --name-only; pwd')).toBe('/beavers/work\n');
   });
 
-  test('let git move a folder, or else the output says what to do instead', async () => {
-    const { sandboxes } = await kept('git init -q; mkdir old; touch old/file; git add old');
-    const { run, output } = await open(sandboxes, { image });
-    const moved = await run('git mv old new');
-    if (moved.exitCode !== 0) {
-      expect(moved.output).toContain('Use `mv`');
-      await run('mv old new; git add -A');
-    }
-    expect(await output('git ls-files; ls')).toBe('new/file\nnew\n');
+  test("let a checkout's folders be renamed, and keep their modes and dependencies", async () => {
+    const { sandboxes } = await kept(
+      'git init -q; mkdir -p old/in pkg/{src,node_modules/a}; chmod 750 pkg; touch old/in/file pkg/src/file; git add old pkg',
+    );
+    const { output } = await open(sandboxes, { image });
+    expect(
+      await output('git mv old new; git mv pkg/src pkg/lib; git ls-files; stat -c %a pkg; ls pkg/node_modules'),
+    ).toBe('new/in/file\npkg/lib/file\n750\na\n');
   });
 
   test('do not count against the disk limit', async () => {

@@ -27,6 +27,14 @@ test('a readable folder is read-only, and shows neither the home nor a hidden fo
   expect((await run(`echo changed >'${shared}/file'`)).exitCode).not.toBe(0);
 });
 
+test('a hidden file is closed within a readable folder', async () => {
+  const folder = tempFolder();
+  const [secret, beside] = [plant(join(folder, 'key')), plant(join(folder, 'beside'))];
+  const { output } = await open(local({ readable: [folder], hidden: [join(folder, 'key')] }));
+  const seen = await output(`cat ${folder}/*`);
+  expect([seen.includes(beside), seen.includes(secret)]).toEqual([true, false]);
+});
+
 test('a hidden folder is closed even within a system folder', async () => {
   const { run } = await open(local({ hidden: ['/usr/share'] }));
   expect((await run('ls -d /usr/share/*')).exitCode).not.toBe(0);

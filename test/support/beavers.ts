@@ -13,8 +13,7 @@ const BIN = join(ROOT, 'bin/beavers.js');
 export const REPO = 'acme/shop';
 
 export const call = (name, input) => ({ calls: [{ name, input }] });
-export const roleOf = ({ tools }) =>
-  tools.includes('bash') ? 'coder' : tools.includes('edit_memory') ? 'curator' : 'front';
+const roleOf = ({ tools }) => (tools.includes('bash') ? 'coder' : tools.includes('edit_memory') ? 'curator' : 'front');
 export const toolResults = (request) => request.messages.filter(({ role }) => role === 'tool').map(({ text }) => text);
 
 /** A scripted model from a list of turns for each role. A turn is a reply, or a function that makes one. */

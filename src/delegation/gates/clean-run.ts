@@ -4,6 +4,7 @@ import { messageOf } from '../../text.ts';
 import { gitInside } from '../workspace/checkout.ts';
 import { type Opening, openWorkspace } from '../workspace/open.ts';
 import type { Workspace, WorkspaceParts } from '../workspace/workspace.ts';
+import { testsSkippedIn } from './test-output.ts';
 
 export type CleanOpening = Opening & { onCheck?(check: Check): void };
 
@@ -91,9 +92,14 @@ async function attemptEach(
     onCheck?.(check);
     if (attempts.size > 0) await git(`git read-tree --reset -u ${asSetUp}`);
     const started = clock.now();
-    const failure = await workspace.attempt(checkout, check.command, check);
+    const { failure, output } = await workspace.attempt(checkout, check.command, check);
     const seconds = (clock.now() - started) / 1000;
     const status = failure && NOT_RUN.test(failure.ending) ? 'could not run' : 'failed';
-    attempts.set(check, failure ? { status, failure } : { status: 'passed', seconds });
+    attempts.set(
+      check,
+      failure
+        ? { status, failure }
+        : { status: 'passed', seconds, testsSkipped: check.kind === 'tests' ? testsSkippedIn(output) : 0 },
+    );
   }
 }

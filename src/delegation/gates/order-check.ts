@@ -7,6 +7,7 @@ import { branchOf } from '../order/work-order.ts';
 const MAX_COMMITS = 100;
 const MEGABYTE = 1024 * 1024;
 const FILE_BYTES = 5 * MEGABYTE;
+const MESSAGE_BYTES = 64 * 1024;
 const TOTAL_BYTES = 50 * MEGABYTE;
 // These run with the repository's secrets as soon as the branch is pushed.
 const CI_FILES =
@@ -71,6 +72,7 @@ function checkFiles(commits: StagedCommit[], declared: string[]): string[] {
   return [
     ci && `The order did not declare a change to CI configuration: ${ci}.`,
     submodules && `The order did not declare a change to submodules: ${submodules}.`,
+    commits.some(({ bytes }) => bytes > MESSAGE_BYTES) ? `A commit's message is over ${MESSAGE_BYTES / 1024} KB.` : '',
     huge && `Larger than ${FILE_BYTES / MEGABYTE} MB: ${huge}.`,
     !huge && total > TOTAL_BYTES ? `The changed files come to more than ${TOTAL_BYTES / MEGABYTE} MB.` : '',
   ].filter(Boolean);

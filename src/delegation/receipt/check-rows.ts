@@ -41,8 +41,9 @@ export function fixRows(failures: Failure[]): MaybeRow[] {
 export function checkRow(check: Pick<Check, 'name' | 'command'> & Attempt): Row {
   const [label, command] = [oneLine(check.name), name(check.command)];
   if (check.status === 'passed') {
+    const skips = check.testsSkipped ? `, with ${counted(check.testsSkipped, 'test')} skipped` : '';
     const flaky = check.flaky ? '. Flaky: it failed the first time' : '';
-    return [label, command, ` passed in a clean sandbox (${duration((check.seconds ?? 0) * 1000)})${flaky}`];
+    return [label, command, ` passed in a clean sandbox (${duration((check.seconds ?? 0) * 1000)})${skips}${flaky}`];
   }
   const { status, failure } = check;
   if (status === 'failed') return [label, command, ` failed in a clean sandbox (${failure.ending})`];

@@ -17,21 +17,8 @@ async function yarn({ text }: Project, pinned: string | undefined) {
   if (isClassic) return { program: 'yarn', setup: 'yarn install --frozen-lockfile', ...npmTool('yarn@1') };
   // Any Yarn hands over to a release that is committed, and not every release is on the registry.
   const isCommitted = /^yarnPath:/m.test(await text('.yarnrc.yml'));
-  const { install, prelude } = npmTool(isCommitted ? 'yarn@1' : `@yarnpkg/cli-dist@${pinned ?? 4}`);
-  return {
-    program: 'yarn',
-    install: `${install} && npm config get registry >~/npm-registry`,
-    setup: 'yarn install --immutable',
-    // Yarn 2 and later read neither the usual proxy variables nor npm's registry, and `yarn add` needs them too.
-    prelude: [
-      ...prelude,
-      '[ -n "$HTTPS_PROXY" ] && export YARN_HTTPS_PROXY=$HTTPS_PROXY',
-      '[ -n "$HTTP_PROXY" ] && export YARN_HTTP_PROXY=$HTTP_PROXY',
-      '[ -s ~/npm-registry ] && export YARN_NPM_REGISTRY_SERVER=$(<~/npm-registry)',
-      // Node drops some tunnels through a proxy, and three retries are too few for a thousand packages.
-      'export YARN_HTTP_RETRY=8',
-    ],
-  };
+  const tool = npmTool(isCommitted ? 'yarn@1' : `@yarnpkg/cli-dist@${pinned ?? 4}`);
+  return { program: 'yarn', setup: 'yarn install --immutable', ...tool };
 }
 
 /** The program that installs a Node project, at the version that it pins or that wrote its lockfile. */

@@ -16,18 +16,19 @@ const GRACE_MS = 30_000;
 /** A new sandbox with the commits checked out and set up, from the warm pool where it can be. */
 export async function openWorkspace(parts: WorkspaceParts, opening: Opening): Promise<Workspace> {
   const image = await imageFor(parts.staging, opening.at, parts.clock.now());
+  let keepingFailed = false;
   const first = await start(parts, opening, image, async (workspace) => {
     if (workspace.sandbox.warm) return moveOn(parts, workspace, opening);
     await setUp(parts, workspace, opening);
     // Only base branches make images, so nothing that a coder wrote reaches a later run.
     if (workspace.unready.size > 0 || opening.at.some(([{ baseCommit }, commit]) => commit !== baseCommit)) return;
-    await workspace.sandbox
-      .keepAs(image)
-      .catch((error) => parts.log.warn('A set-up was not kept for next time', error));
+    await workspace.sandbox.keepAs(image).catch((error) => {
+      keepingFailed = true;
+      parts.log.warn('A set-up was not kept for next time', error);
+    });
   });
-  if (!first.sandbox.warm || first.unready.size === 0) return first;
-
   // A set-up may fail only because it has run before, so only a failure from nothing counts.
+  if (!keepingFailed && !(first.sandbox.warm && first.unready.size > 0)) return first;
   await first.close();
   return start(parts, opening, undefined, (workspace) => setUp(parts, workspace, opening));
 }

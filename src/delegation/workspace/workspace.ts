@@ -43,12 +43,12 @@ export class Workspace {
     this.#stopping = addAbortListener(signal, () => void sandbox.kill());
   }
 
-  /** Runs one of the recipe's commands, and returns how it failed, if it did. */
+  /** Runs one of the recipe's commands, and says how it failed, if it did. Only a failure's output is fit to show. */
   async attempt(
     { target, recipe }: Checkout,
     command: string,
     { folder = '.', timeoutMs = Number.POSITIVE_INFINITY }: { folder?: string; timeoutMs?: number } = {},
-  ): Promise<Failure | undefined> {
+  ): Promise<{ failure?: Failure; output: string }> {
     const { clock, redactor } = this.#parts;
     const result = await this.sandbox.run([...recipe.prelude, command].join('\n'), {
       cwd: posix.join(target.folder, folder),
@@ -56,20 +56,23 @@ export class Workspace {
       // More is kept than is shown, so that the cut cannot leave half a secret unrecognised.
       keepBytes: 4 * TAIL_BYTES,
     });
-    if (succeeded(result)) return undefined;
+    if (succeeded(result)) return { output: result.output };
     const output = Buffer.from(await redactor.redact(sanitise(result.output).trimEnd()));
     const { blockedHosts } = result;
     const ending =
       result.timedOut && clock.now() >= this.#deadline
         ? 'timed out at change_minutes in beavers.toml'
         : endingOf(result);
-    return { command, ending, output: output.subarray(-TAIL_BYTES).toString(), blockedHosts };
+    return {
+      output: result.output,
+      failure: { command, ending, output: output.subarray(-TAIL_BYTES).toString(), blockedHosts },
+    };
   }
 
   /** Runs the commands in turn, and notes the first that fails. */
   async prepare(checkout: Checkout, commands: (string | undefined)[]): Promise<void> {
     for (const command of commands) {
-      const failure = command && (await this.attempt(checkout, command));
+      const failure = command && (await this.attempt(checkout, command)).failure;
       if (failure) return void this.unready.set(checkout.target.folder, failure);
     }
   }
@@ -84,7 +87,7 @@ export class Workspace {
         await this.sandbox.serve([...recipe.prelude, logged].join('\n'), target.folder);
         const giveUp = `[ -e ${file}.ended ] || ((SECONDS * 1000 > ${SERVICE_START_MS}))`;
         const waiting = `until (${ready}\n) >/dev/null 2>&1; do if ${giveUp}; then cat ${file}.log; exit 1; fi; sleep 0.05; done`;
-        const failure = await this.attempt(checkout, waiting, { timeoutMs: 2 * SERVICE_START_MS });
+        const { failure } = await this.attempt(checkout, waiting, { timeoutMs: 2 * SERVICE_START_MS });
         this.#served.set(name, failure && { ...failure, command: `service ${name}`, ending: 'it did not start' });
       }
       const failure = this.#served.get(name);
