@@ -1,4 +1,4 @@
-import { execFileSync } from 'node:child_process';
+import { spawnSync } from 'node:child_process';
 import { release } from 'node:os';
 import { join } from 'node:path';
 import { limitLine } from '../sandboxing/limit-line.ts';
@@ -36,7 +36,7 @@ export async function confine(
   } = plan;
   process.chdir(layout.folder);
   writeAccounts(layout);
-  const help = execFileSync(bwrap, ['--help'], { encoding: 'utf8' });
+  const help = spawnSync(bwrap, ['--help'], { encoding: 'utf8' }).stdout ?? '';
   // A connection does not say which command made it, so all that are running hear of a refusal.
   const blockedLists = new Set<Set<string>>();
   const relays = await openProxy(plan, gateway, (endpoint) => {

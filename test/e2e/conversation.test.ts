@@ -1,8 +1,18 @@
 import { once } from 'node:events';
-import { existsSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { SHOP } from '../../standins/sample-repository.ts';
-import { call, changeScript, FIX, latch, order, REPO, scripted, setUp, toolResults } from '../support/beavers.ts';
+import {
+  call,
+  changeScript,
+  FIX,
+  latch,
+  order,
+  REPO,
+  sandboxesOf,
+  scripted,
+  setUp,
+  toolResults,
+} from '../support/beavers.ts';
 
 const lastWords = ({ messages }) =>
   messages
@@ -146,17 +156,16 @@ test('a bystander cannot stop a run, an edit starts no second one, and a redeliv
 });
 
 test('stopping a change ends its sandbox and publishes nothing; stopping a waiting order voids its card', async () => {
-  const coder = [call('bash', { command: `${FIX}; pwd` }), call('bash', { command: 'sleep 1000' })];
+  const coder = [call('bash', { command: FIX }), call('bash', { command: 'sleep 1000' })];
   const t = await setUp(changeScript(FIX, order(), { coder }));
   await t.serve();
   const { ts, press } = await t.propose();
   await press('Approve');
   await expect.poll(() => t.requestsBy('coder').length).toBe(2);
-  const checkout = toolResults(t.requestsBy('coder')[1])[0].split('\n')[0];
-  expect(existsSync(checkout)).toBe(true);
+  expect(sandboxesOf(t)).toHaveLength(1);
   says(t, ts, 'stop');
   await t.settled(2);
-  expect([t.firstLines(ts).at(-1), existsSync(checkout), t.repo.hosted.pullRequests]).toEqual([
+  expect([t.firstLines(ts).at(-1), sandboxesOf(t).length > 0, t.repo.hosted.pullRequests]).toEqual([
     expect.stringContaining('Nothing was published'),
     false,
     [],

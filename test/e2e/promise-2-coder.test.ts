@@ -1,10 +1,7 @@
-import { existsSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { call, changeScript, FIX, order, setUp, toolResults } from '../support/beavers.ts';
-
-const whereAmI = 'echo "at $PWD"';
-const checkoutOf = (t) => /at (\S+)/.exec(toolResults(t.requestsBy('coder').at(-1))[0])[1];
+import { call, changeScript, FIX, order, sandboxesOf, setUp, toolResults } from '../support/beavers.ts';
 
 test('the coder finds no credential and no host file, reaches no person, and its sandbox is gone afterwards', async () => {
   const t = await setUp(changeScript(), { env: { UNRELATED_SETTING: 'host-only-value' } });
@@ -14,8 +11,12 @@ test('the coder finds no credential and no host file, reaches no person, and its
   // Reversed, so that the redactor cannot be what makes this pass.
   const look = `(env; cat /proc/*/environ ${planted} ${t.home}/.env .git/config; git remote -v) 2>/dev/null | tr '\\0' '\\n' | sort -u`;
   const reverse = `node -e "console.log([...require('fs').readFileSync(0, 'utf8')].reverse().join(''))"`;
+  const whileWorking = [];
   const coder = [
-    call('bash', { command: whereAmI }),
+    () => {
+      whileWorking.push(...sandboxesOf(t));
+      return call('bash', { command: 'true' });
+    },
     call('bash', { command: `${look} | grep -vi proxy | ${reverse}` }),
     call('bash', { command: FIX }),
     { text: 'Words of the coder.' },
@@ -41,13 +42,13 @@ test('the coder finds no credential and no host file, reaches no person, and its
   }
   expect(request.tools).toEqual(['bash']);
   expect(JSON.stringify([t.replies(ts), t.repo.hosted.pullRequests])).not.toContain('Words of the coder');
-  expect(existsSync(checkoutOf(t))).toBe(false);
+  expect([whileWorking.length, sandboxesOf(t)]).toEqual([1, []]);
 });
 
 test('a coder that never ends is stopped at the ceiling, and nothing of its work is published', async () => {
-  const coder = [call('bash', { command: `${whereAmI}; ${FIX}` }), call('bash', { command: 'sleep 1000' })];
+  const coder = [call('bash', { command: FIX }), call('bash', { command: 'sleep 1000' })];
   const t = await setUp(changeScript(FIX, order(), { coder }), { toml: '[limits]\nchange_minutes = 0.25' });
   await t.serve();
   expect((await t.change()).receipt).toMatch(/^Receipt: nothing published[\s\S]*time limit/);
-  expect([t.repo.hosted.pullRequests, existsSync(checkoutOf(t))]).toEqual([[], false]);
+  expect([t.repo.hosted.pullRequests, sandboxesOf(t)]).toEqual([[], []]);
 });

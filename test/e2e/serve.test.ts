@@ -32,7 +32,7 @@ test.each([
 test.each([
   ['[limits]\nturn = 3', /beavers.toml: unknown key "limits.turn"/],
   ['[limits]\nturns = "many"', /beavers.toml: limits.turns: .*number/],
-  ['approvers = ["someone"]', /approvers.0: must be a Slack member ID/],
+  ['approvers = ["someone"]', /approvers.0: must be "everyone", or a Slack member ID/],
   ['\n[limits\n', /beavers.toml, line 2/],
   ['[repos."acme/shoop"]\ntest = "true"', /acme\/shoop.*BEAVERS_REPOS/],
   [Buffer.from('\ufeffapprovers = []', 'utf16le'), /Save it as UTF-8/],

@@ -50,7 +50,9 @@ test('ask --yes makes a local branch, and leaves the working tree as it was', as
   ]).toEqual([before, 'unsaved work']);
 
   const entries = [t.home, ...readdirSync(t.home, { recursive: true }).map((name) => join(t.home, name))];
-  expect(entries.filter((path) => statSync(path, { throwIfNoEntry: false })?.mode & 0o077)).toEqual([]);
+  // An image keeps the modes of a project's files, inside a folder that is private.
+  const own = entries.filter((path) => !/\/warm\/[^/]+\//.test(path));
+  expect(own.filter((path) => statSync(path, { throwIfNoEntry: false })?.mode & 0o077)).toEqual([]);
   expect(readdirSync(join(t.home, 'changes'))).toEqual([]);
 });
 

@@ -36,7 +36,7 @@ test('any thread fits the cap, keeps its first and newest messages, and counts t
       withNames: async (chosen) => chosen.map((each) => ({ ...each, speaker: each.speaker + '"'.repeat(nameLength) })),
     };
     const parts = { reading: new Reading(), redactor: new Redactor(), clock: Date };
-    const { content } = await openingMessage(conversation, parts);
+    const { content } = await openingMessage(conversation, {}, parts);
 
     expect(content.length).toBeLessThanOrEqual(CONTEXT_CHARACTERS);
     expect(content.endsWith('\nThe request')).toBe(true);
