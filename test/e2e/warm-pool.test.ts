@@ -37,6 +37,18 @@ test('a sandbox is set up while approval waits, and goes when the order is rejec
   await expect.poll(() => sandboxesOf(t)).toEqual([]);
 });
 
+test('the sandbox that waited is the one that the coder gets', async () => {
+  const held = latch();
+  const { t, installs } = await counted(changeScript(FIX, order(), { coder: [() => held.promise] }));
+  await t.serve();
+  const { press } = await t.propose();
+  await expect.poll(installs).toBe(1);
+  const waited = sandboxesOf(t);
+  await press('Approve');
+  await expect.poll(() => t.requestsBy('coder')).toHaveLength(1);
+  expect([waited.length, sandboxesOf(t)]).toEqual([1, waited]);
+});
+
 test('dependencies are installed once for a lockfile and a base, however the base moves and Beavers restarts', async () => {
   const { t, installs } = await counted(changeScript());
   const server = await t.serve();

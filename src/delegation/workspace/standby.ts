@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from 'node:util';
 import type { Checkout, Proposal } from '../../../ports/change.ts';
 import { branchOf, needsCoder } from '../order/work-order.ts';
 import { word } from '../recipe/shell.ts';
@@ -75,7 +74,8 @@ export class Standbys {
       await this.#end(standby);
       throw error;
     });
-    if (bench && isDeepStrictEqual(bench.checkouts, checkouts)) return bench;
+    // As text, since one order has been through the database, which drops what is undefined.
+    if (bench && JSON.stringify(bench.checkouts) === JSON.stringify(checkouts)) return bench;
     await this.#end(standby);
     return this.#open(checkouts, limits);
   }
