@@ -12,7 +12,7 @@ export const ORDER = {
 export interface ChangeOptions {
   /** The scripted coder's shell command. */
   edit: string;
-  install: string;
+  install?: string;
   pause: string;
 }
 
@@ -79,12 +79,18 @@ export async function benchChange(rig: Rig, { edit, install, pause }: ChangeOpti
   const cold = await oneChange(rig, edit, 0);
   const atOnce = await repeated(0);
   const read = await repeated(Number(pause) * 1000);
-  const baseline: [string, number[]] = ['a cold clone and install', [await coldBaseline(rig, install)]];
+  const coldMs = await coldBaseline(rig, install ?? 'true');
+  const baseline: [string, number[]] = [`a cold clone${install ? ' and install' : ''}`, [coldMs]];
+  const tenTimesSooner = install ? { under: Math.round(coldMs / 10), at: 0.5 } : undefined;
 
   heading('A change, with the set-up and checks of the repository');
   const first = "approval to the coder's first command";
   report(`Cold: ${first}`, { values: [cold.first], baseline });
-  report(`Warm, approved at once: ${first}`, { values: atOnce.map((each) => each.first), baseline });
+  report(`Warm, approved at once: ${first}`, {
+    values: atOnce.map((each) => each.first),
+    baseline,
+    target: tenTimesSooner,
+  });
   report(`Warm, approved after ${pause} s: ${first}`, {
     values: read.map((each) => each.first),
     baseline,

@@ -6,6 +6,7 @@ import {
   COMMIT,
   changeScript,
   FIX,
+  latch,
   order,
   pushTo,
   REPO,
