@@ -54,7 +54,8 @@ export async function openProxy(
     ),
     [PROXY.port, `UNIX-CONNECT:${SOCKET}`],
   ]);
-  const options = `bind=${PROXY.host},fork,backlog=${MAX_CONNECTIONS},max-children=${MAX_CONNECTIONS}`;
+  // Without `nodelay`, each small answer waits 40 ms for an acknowledgement, and an install is hundreds in a row.
+  const options = `bind=${PROXY.host},nodelay,fork,backlog=${MAX_CONNECTIONS},max-children=${MAX_CONNECTIONS}`;
   return [...relays].flatMap(([port, target]) => [
     `${quote(plan.programs.socat ?? 'socat')} TCP4-LISTEN:${port},${options} ${quote(target)} &>/dev/null &`,
     // Unlike the list of sockets, their count is quick to read.
