@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { gitIn } from '../standins/sample-repository.ts';
 import { heading, report, run, timed } from './measure.ts';
 import { call, REPO, type Rig } from './rig.ts';
 
@@ -71,14 +72,20 @@ function coldBaseline({ gitDir, folder }: Rig, install: string): Promise<number>
 
 /** Whole changes, with the repository's own set-up and checks. */
 export async function benchChange(rig: Rig, { edit, install, pause }: ChangeOptions): Promise<void> {
-  const repeated = async (pauseMs: number) => {
+  const repeated = async (pauseMs: number, before = () => {}) => {
     const changes = [];
-    for (let count = 0; count < REPEATS; count++) changes.push(await oneChange(rig, edit, pauseMs));
+    for (let count = 0; count < REPEATS; count++) {
+      before();
+      changes.push(await oneChange(rig, edit, pauseMs));
+    }
     return changes;
   };
   const cold = await oneChange(rig, edit, 0);
   const atOnce = await repeated(0);
-  const read = await repeated(Number(pause) * 1000);
+  const mergeLast = () =>
+    gitIn(rig.gitDir, 'update-ref', 'refs/heads/main', rig.hosted.pullRequests.at(-1)?.branch ?? '');
+  const moved = await repeated(0, mergeLast);
+  const read = await repeated(Number(pause) * 1000, mergeLast);
   const coldMs = await coldBaseline(rig, install ?? 'true');
   const baseline: [string, number[]] = [`a cold clone${install ? ' and install' : ''}`, [coldMs]];
   const tenTimesSooner = install ? { under: Math.round(coldMs / 10), at: 0.5 } : undefined;
@@ -91,7 +98,8 @@ export async function benchChange(rig: Rig, { edit, install, pause }: ChangeOpti
     baseline,
     target: tenTimesSooner,
   });
-  report(`Warm, approved after ${pause} s: ${first}`, {
+  report('The same, after a merge to the base', { values: moved.map((each) => each.first), baseline });
+  report(`Warm, after a merge, approved after ${pause} s: ${first}`, {
     values: read.map((each) => each.first),
     baseline,
     target: { under: 1000, at: 1 },

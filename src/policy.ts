@@ -110,7 +110,8 @@ function describe(issue: z.core.$ZodIssue): string {
 export function parsePolicy(text: string, file: string): Policy {
   let table: unknown;
   try {
-    table = parse(text);
+    // Inside a command of several lines, a carriage return would reach the shell.
+    table = parse(text.replace(/\r\n?/g, '\n'));
   } catch (error) {
     if (!(error instanceof TomlError)) throw error;
     throw new Error(`${file}, line ${error.line}: ${error.message.split('\n')[0]}. Correct that line.`);

@@ -3,11 +3,17 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { assertUsable } from '../../adapters/e2b/network.ts';
 import { Config } from '../../src/config.ts';
+import { parsePolicy } from '../../src/policy.ts';
 import { plant } from '../sandbox/host.ts';
 import { configOf, entry } from '../support/registries.ts';
 
 const token = `npm_${randomBytes(18).toString('hex')}`;
 const NPM = { kind: 'npm', url: 'https://r.test/npm', token_env: 'ACME_TOKEN' };
+
+test.each(['\r\n', '\r'])('settings saved with %j give the same commands', (ending) => {
+  const saved = ['[repos.api]', 'test = """', 'make', 'make test"""'].join(ending);
+  expect(parsePolicy(saved, 'beavers.toml').repos.api.test).toBe('make\nmake test');
+});
 
 test("tolerates case and spaces, reads the home's .env, and gives the redactor each spelling", () => {
   const { home } = configOf(
