@@ -38,6 +38,8 @@ export class Tree {
     if (hasSeed) await this.#copy('image/seed', 'upper');
     this.#overlaid = (await this.#holder.run(`${MOUNT} && ${PROBE}`)).ok;
     if (!this.#overlaid) {
+      // The next image's seed would be copied through the links of this one.
+      await this.#remove('upper overlay');
       await this.#copy('image/tree', 'tree');
       if (hasSeed) await this.#copy('image/seed', 'tree');
     }
@@ -47,21 +49,31 @@ export class Tree {
 
   async keepAs(image: string): Promise<void> {
     if (await useImage(image)) return;
-    const { folder, tree } = this.#layout;
-    const draft = join(folder, 'draft');
-    mkdirSync(draft, { recursive: true, mode: 0o700 });
-    if (this.#overlaid) {
-      await this.#copy('tree', 'draft/tree');
-      this.#separateSeed(draft);
-      if (!publishImage(draft, image)) await this.#holder.run('rm -rf draft');
-      return;
+    const draft = join(this.#layout.folder, 'draft');
+    // Not recursive: a copy into an older draft would follow its links, and bring back what has been deleted since.
+    mkdirSync(draft, { mode: 0o700 });
+    try {
+      await (this.#overlaid ? this.#keepCopy(draft, image) : this.#keepByMoving(draft, image));
+    } finally {
+      if (existsSync(draft)) await this.#remove('draft');
     }
+  }
+
+  async #keepCopy(draft: string, image: string): Promise<void> {
+    await this.#copy('tree', 'draft/tree');
+    this.#separateSeed(draft);
+    publishImage(draft, image);
+  }
+
+  async #keepByMoving(draft: string, image: string): Promise<void> {
+    const { tree } = this.#layout;
     // Moving takes no time, and keeps the inode numbers and times by which git knows that a file is unchanged.
     mkdirSync(join(tree, 'probe'), { recursive: true });
     renameSync(tree, join(draft, 'tree'));
-    const rejoin = this.#separateSeed(draft);
+    let rejoin: (() => void) | undefined;
     let published = false;
     try {
+      rejoin = this.#separateSeed(draft);
       published = publishImage(draft, image);
     } finally {
       if (published) mkdirSync(tree);
@@ -86,6 +98,11 @@ export class Tree {
   async #copy(from: string, to: string): Promise<void> {
     const { ok, output } = await this.#holder.run(`mkdir -p ${to} && cp -a ${from}/. ${to}`);
     if (!ok) throw new Error(`Cannot copy a sandbox's files. Check the space in ${this.#layout.folder}.\n${output}`);
+  }
+
+  async #remove(folders: string): Promise<void> {
+    const { ok, output } = await this.#holder.run(`rm -rf ${folders}`);
+    if (!ok) throw new Error(`Cannot delete a sandbox's files in ${this.#layout.folder}.\n${output}`);
   }
 
   /** The holder measures, because a command can make a folder that the helper may not read. */
