@@ -61,6 +61,9 @@ const registry = z
     if (entry.kind === 'go' && entry.modules.length === 0) {
       context.addIssue('needs modules, such as ["example.com/acme"], to keep them from the public sum database');
     }
+    if (entry.token_env && /^https:/.test(entry.url) && /^http:/.test(entry.files_url ?? '')) {
+      context.addIssue('has an https url, but its files_url would get the token unencrypted. Start that with https://');
+    }
     if (entry.user && !entry.token_env) context.addIssue(`has a user but no token_env. ${MOVE_TOKEN}`);
   });
 

@@ -39,7 +39,7 @@ export async function openProxy(
   const door = createServer({ pauseOnConnect: true, allowHalfOpen: true }, async (client) => {
     client.on('error', () => {});
     // Loading it takes longer than all the rest of a start, and a warm sandbox may never need it.
-    proxy ??= createProxy(network, openAddresses, onBlocked).then((server) =>
+    proxy ??= createProxy(network, openAddresses, gateway, onBlocked).then((server) =>
       gateway ? divert(server, gateway) : server,
     );
     (await proxy).emit('connection', client);
@@ -79,6 +79,7 @@ function divert(proxy: Server, gateway: Gateway): Server {
 async function createProxy(
   { wildcards, allows }: ReturnType<typeof networkPolicy>,
   openAddresses: string[],
+  gateway: Gateway | undefined,
   onBlocked: (endpoint: string) => void,
 ): Promise<Server> {
   const [{ createHttpProxyServer }, guard, hosts, { matchesDomainPatternWithPort }] = await Promise.all([
@@ -91,7 +92,8 @@ async function createProxy(
     parentProxy: hosts.resolveParentProxy(),
     async filter(port, spelled) {
       const host = hosts.isValidHost(spelled) && hosts.canonicalizeHost(spelled);
-      if (!host) return false;
+      // A request for a source comes here with another spelling or scheme, and would go around the gateway.
+      if (!host || gateway?.owns(host, port)) return false;
       const isListed = wildcards.some((pattern) => matchesDomainPatternWithPort(host, port, pattern));
       if (isListed || (await allows({ host, port }))) return true;
       onBlocked(`${host}:${port}`);

@@ -66,7 +66,6 @@ describe('which addresses get the token', () => {
     '/a%5c..%5ca.tgz',
     '/a%00.tgz',
     '/%zz',
-    '/left-pad?_method=DELETE',
   ])('%s does not', (path) => expect(gets(path)).toBe(false));
 
   test('outside the url, only archives below files_url do', () => {
@@ -75,13 +74,19 @@ describe('which addresses get the token', () => {
   });
 });
 
-test('no byte of a secret is passed on, wherever the chunks are cut', async () => {
-  const text = Buffer.from(`${'before '.repeat(10)}${token} after`);
+test.each([
+  'Ab1+cd2/ef3=gh4&',
+  'ab1+cd2/ef3=gh4&',
+  'Ab1%2bcd2/ef3%3Dgh4%2526',
+  'Ab1\\u002Bcd2\\/ef3\\u003dgh4\\u0026',
+  'Ab1&#43;cd2&#x2F;ef3&equals;gh4&amp;',
+])('no byte of a secret is passed on as %s, wherever the chunks are cut', async (echo) => {
+  const text = Buffer.from(`${'before '.repeat(10)}${echo} after`);
   for (let cut = 0; cut <= text.length; cut++) {
     const chunks = ReadableStream.from([text.subarray(0, cut), text.subarray(cut)]);
     let passed = '';
     const reading = async () => {
-      for await (const chunk of withoutEcho([token])(chunks)) passed += chunk;
+      for await (const chunk of withoutEcho(['Ab1+cd2/ef3=gh4&'])(chunks)) passed += chunk;
     };
     await expect(reading()).rejects.toThrow(Echo);
     expect('before '.repeat(10).startsWith(passed)).toBe(true);
@@ -94,18 +99,21 @@ describe.runIf(onLinux)('the gateway', () => {
       response.writeHead(200, { 'content-encoding': 'gzip' }).end(gzipSync('ok')),
     );
     const headers = ['Host: other.test', 'Range: bytes=0-1', 'X-HTTP-Method-Override: DELETE', 'Authorization: own'];
+    headers.push('Accept: text/html;charset=UTF-16, */*; q=0.1');
     const curl = `curl -sS --path-as-is ${headers.map((header) => `-H '${header}'`).join(' ')} ${registry.url}`;
-    const paths = ['/npm/a', '/other/a', '/npm/../a', '/npm/-/whoami'];
-    expect(await output(paths.map((path) => curl + path).join('\n'))).toBe('ok'.repeat(4));
+    expect(await output(`${curl}/npm/a'?a=1;_method=DELETE'`)).toBe('ok');
+    for (const path of ['/other/a', '/npm/../a', '/npm/-/whoami', '/team/app.git/info/refs']) {
+      expect(await output(curl + path)).toContain('is open only for downloads');
+    }
     expect(await output(`${curl}/npm/b -I`)).toContain('200 OK');
     for (const method of ['PUT', 'POST', 'DELETE', 'PATCH', 'TRACE']) {
       expect(await output(`${curl}/npm/a -X ${method}`)).toContain(`[sandbox] Refused a ${method}`);
     }
     expect(await output(`${curl} --request-target https://other.test/npm/a -w '%{http_code}'`)).toBe('421');
-    expect(registry.seen).toHaveLength(5);
+    expect(registry.seen).toHaveLength(2);
     expect(registry.withToken()).toEqual(['GET /npm/a', 'HEAD /npm/b']);
     expect(registry.seen[0].headers).toEqual({
-      accept: '*/*',
+      accept: 'text/html, */*; q=0.1',
       'accept-encoding': 'gzip',
       authorization: `Bearer ${token}`,
       connection: 'keep-alive',

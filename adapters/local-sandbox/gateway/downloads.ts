@@ -33,8 +33,6 @@ export function pathBelow(url: URL, base: string): string | undefined {
 
 /** The source whose token a GET or HEAD of this address is given. The longest base decides. */
 export function sourceOfDownload(url: URL, sources: PackageSource[]): PackageSource | undefined {
-  // Some frameworks let a query name another method.
-  if (url.searchParams.keys().some((key) => /method/i.test(key))) return undefined;
   const isDownload = (base: string, page?: RegExp) => {
     const path = pathBelow(url, base);
     return path !== undefined && !ACCOUNT_PAGE.test(path) && (ARCHIVE.test(path) || page?.test(path));

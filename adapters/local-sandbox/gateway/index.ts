@@ -4,7 +4,7 @@ import { createServer, type IncomingMessage } from 'node:http';
 import { join } from 'node:path';
 import type { Duplex } from 'node:stream';
 import { TLSSocket } from 'node:tls';
-import { stripBrackets } from '@anthropic-ai/sandbox-runtime/dist/sandbox/parent-proxy.js';
+import { canonicalizeHost, stripBrackets } from '@anthropic-ai/sandbox-runtime/dist/sandbox/parent-proxy.js';
 import { endpointOf } from '../../sandboxing/addresses.ts';
 import { addressesOf } from '../../sandboxing/private-sources.ts';
 import type { Layout } from '../folders.ts';
@@ -21,6 +21,9 @@ const BUNDLE = 'authorities.pem';
 /** Node 24 drops a tunnel whose TLS greeting is answered before its own next tick, which no network is quick enough for. */
 const GREETING_DELAY_MS = 20;
 
+/** Node reads on while requests wait for their answers, however many one connection sends. */
+const MAX_UNANSWERED = 16;
+
 /**
  * A proxy for the private sources' hosts alone. It reads each request, to add the token to downloads, so commands use
  * the registry's own address. sandbox-runtime's proxy can end TLS too, but cannot withhold an answer.
@@ -35,6 +38,8 @@ export function openGateway(plan: Plan, layout: Layout) {
   const news = new EventEmitter<{ line: [string] }>().setMaxListeners(0);
   const answer = relay(plan, upstream(trusted), (line) => news.emit('line', `[sandbox] ${line}`));
   const tunnels = new WeakMap<Duplex, string>();
+  const unanswered = new WeakMap<Duplex, number>();
+  const count = (socket: Duplex, change: number) => unanswered.set(socket, (unanswered.get(socket) ?? 0) + change);
 
   /** The source's address that a request to a proxy is meant for. */
   function destination({ method, url = '' }: IncomingMessage): URL | undefined {
@@ -43,12 +48,19 @@ export function openGateway(plan: Plan, layout: Layout) {
   }
 
   const server = createServer((request, response) => {
-    const [origin, target = ''] = [tunnels.get(request.socket), request.url];
+    const { socket } = request;
+    if (unanswered.get(socket) === MAX_UNANSWERED) return void socket.destroy();
+    count(socket, 1);
+    response.once('finish', () => count(socket, -1));
+    const [origin, target = ''] = [tunnels.get(socket), request.url];
     const url = URL.parse(origin && target.startsWith('/') ? origin + target : target);
     if (!url || url.origin !== (origin ?? destination(request)?.origin)) return void response.writeHead(421).end();
     // Node would turn these into a header.
     Object.assign(url, { username: '', password: '' });
-    void answer(url, request, response);
+    const start = () => void answer(url, request, response).catch(() => response.destroy());
+    // An answer that waits behind another is not told when its client leaves, so it starts only in its turn.
+    if (response.socket) start();
+    else response.once('socket', () => process.nextTick(start));
   });
   // A client that reuses a connection just as it is closed does not always try again.
   server.keepAliveTimeout = 0;
@@ -74,6 +86,11 @@ export function openGateway(plan: Plan, layout: Layout) {
     news,
     hosts: addresses.map(({ hostname }) => hostname),
     takes: (request: IncomingMessage) => destination(request) !== undefined,
+    /** Whether a canonical host and a port are a source's, which nothing else may connect to. */
+    owns: (host: string, port: number) =>
+      addresses.some(
+        (address) => canonicalizeHost(address.hostname) === host && endpointOf(address).endsWith(`:${port}`),
+      ),
     /** `commands` is `Layout.commands`, as commands see it. */
     trustVariables: (commands: string): Record<string, string> =>
       Object.fromEntries(authority ? BUNDLE_VARIABLES.map((name) => [name, join(commands, BUNDLE)]) : []),

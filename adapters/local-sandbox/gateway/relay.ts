@@ -4,17 +4,19 @@ import { pipeline } from 'node:stream/promises';
 import { createGunzip } from 'node:zlib';
 import type { PackageSource } from '../../../ports/package-source.ts';
 import type { Plan } from '../protocol.ts';
-import { isArchive, sourceOfDownload } from './downloads.ts';
-import { Echo, withoutEcho } from './echo.ts';
+import { admission } from './admission.ts';
+import { isArchive } from './downloads.ts';
+import { Echo, echoFinder, withoutEcho } from './echo.ts';
 import { otherHome } from './routing.ts';
 import type { Send } from './upstream.ts';
 
 /** Any other could change what a request means. With `Range`, an echoed token could be read in pieces. */
-const ASKED = ['accept', 'user-agent', 'if-none-match', 'if-modified-since'];
+const ASKED = ['user-agent', 'if-none-match', 'if-modified-since'];
 const ANSWERED = ['content-type', 'location', 'etag', 'last-modified', 'cache-control', 'vary', 'retry-after'];
 
 /** npm posts these after every install, and goes on without an answer. */
 const AUDIT = /\/-\/npm\/v1\/security\//;
+const MAX_DISCARDED_BYTES = 64 * 1024;
 const SETTING = '[[registries]] in beavers.toml';
 
 const only = (headers: IncomingHttpHeaders, names: string[]) =>
@@ -22,7 +24,9 @@ const only = (headers: IncomingHttpHeaders, names: string[]) =>
 
 function headersFor(url: URL, given: IncomingHttpHeaders, authorization: string | undefined) {
   const encoding = isArchive(url) ? 'identity' : 'gzip';
-  return { ...only(given, ASKED), 'accept-encoding': encoding, ...(authorization && { authorization }) };
+  // A parameter such as `charset` could ask for an echo that the search cannot read.
+  const accept = given.accept?.replaceAll(/;(?!\s*q=)[^;,]*/g, '') ?? '*/*';
+  return { ...only(given, ASKED), accept, 'accept-encoding': encoding, ...(authorization && { authorization }) };
 }
 
 function whyRefused(url: URL, status: number, source: PackageSource | undefined): string {
@@ -33,14 +37,19 @@ function whyRefused(url: URL, status: number, source: PackageSource | undefined)
     );
   }
   if (source) return `${source.url} wants a token (${status}). Set token_env under ${SETTING}.`;
-  if (!isArchive(url)) return `${url.host} wants a token, which is added only to downloads from a url of ${SETTING}.`;
+  return whyClosed(url);
+}
+
+function whyClosed(url: URL): string {
+  if (!isArchive(url)) return `${url.host} is open only for downloads from a url of ${SETTING}.`;
   const folder = url.origin + (/^.*?\/(packages|files|download|\+f)\//.exec(url.pathname)?.[0] ?? '/');
-  return `${url.host} wants a token for files outside its url. Set files_url, such as "${folder}", under ${SETTING}.`;
+  return `${url.host} was asked for a file outside its url. Set files_url, such as "${folder}", under ${SETTING}.`;
 }
 
 /** Returns the function that answers one request for a source's host. `tell` adds a line to the command's output. */
 export function relay({ registries, credentials }: Plan, send: Send, tell: (line: string) => void) {
   const secrets = Object.values(credentials).flatMap((credential) => credential.secrets);
+  const { admit, noteRedirect } = admission({ registries, credentials });
 
   return async (url: URL, request: IncomingMessage, response: ServerResponse): Promise<void> => {
     const { method, headers } = request;
@@ -55,18 +64,21 @@ export function relay({ registries, credentials }: Plan, send: Send, tell: (line
     const location = otherHome(url, headers['user-agent'] ?? '', registries);
     if (location) return void response.writeHead(302, { location }).end();
 
-    const source = sourceOfDownload(url, registries.sources ?? []);
-    const authorization = source && credentials[source.url]?.authorization;
+    const admitted = admit(url);
+    if (!admitted) return fail(403, whyClosed(url));
+    const { target, source, authorization } = admitted;
     const gone = new AbortController();
     response.once('close', () => response.writableFinished || gone.abort());
     try {
-      const answer = await send(url, { method, headers: headersFor(url, headers, authorization), signal: gone.signal });
+      const options = { method, headers: headersFor(url, headers, authorization), signal: gone.signal };
+      const answer = await send(target, options);
       const status = answer.statusCode ?? 502;
       if (status === 401 || status === 403) {
-        answer.resume();
+        discard(answer);
         // After a 401, pip would wait for a password.
         return fail(403, whyRefused(url, status, source));
       }
+      noteRedirect(url, answer);
       await deliver(answer, response, secrets);
     } catch (error) {
       if (error instanceof Echo || !gone.signal.aborted) fail(502, whyFailed(url, error as Error));
@@ -92,16 +104,25 @@ async function deliver(answer: IncomingMessage, response: ServerResponse, secret
   const hasBody = status < 300;
   const headers = only(answer.headers, hasBody && encoding === 'identity' ? [...ANSWERED, 'content-length'] : ANSWERED);
   try {
-    if (secrets.some((secret) => Object.values(headers).join('\n').includes(secret))) throw new Echo();
+    if (echoFinder(secrets)(Object.values(headers).join('\n'))) throw new Echo();
     if (hasBody && !['identity', 'gzip'].includes(encoding)) throw new Error('The body cannot be searched.');
+    response.writeHead(status, headers);
   } catch (error) {
     answer.destroy();
     throw error;
   }
-  response.writeHead(status, headers);
   if (hasBody && response.req.method === 'GET') {
     return pipeline(answer, encoding === 'gzip' ? createGunzip() : new PassThrough(), withoutEcho(secrets), response);
   }
-  answer.resume();
+  discard(answer);
   response.end();
+}
+
+/** Reading a short body to its end keeps the connection. Nothing would ever stop an endless one. */
+function discard(answer: IncomingMessage): void {
+  let bytes = 0;
+  answer.on('data', ({ length }: Buffer) => {
+    bytes += length;
+    if (bytes > MAX_DISCARDED_BYTES) answer.destroy();
+  });
 }

@@ -32,6 +32,8 @@ export function upstream(trusted: string[]) {
     return new Promise<IncomingMessage>((resolve, reject) => {
       request(url, { ...options, agent }, resolve)
         .on('error', reject)
+        // An answer that switches protocols ends with neither a response nor an error.
+        .on('close', () => reject(new Error('The connection closed.')))
         .end();
     });
   };
