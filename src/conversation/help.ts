@@ -12,6 +12,7 @@ export function helpMessage(repositories: string[]): Message {
           'Change',
           'say what you want. I write a work order, and once it is approved you get the change and a receipt.',
         ],
+        ['Plan', 'say ', bold('plan this'), ' for cited steps, with nothing changed.'],
         ['Remember', 'tell me a lasting fact. My owner sees every change to my memory.'],
         ['Steer', 'reply in the thread while I work, or say ', bold('stop'), '.'],
       ]),

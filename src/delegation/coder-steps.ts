@@ -14,8 +14,7 @@ const INTERRUPTED = 'Beavers was restarted while the coder was working, and a co
 export function coderSteps(parts: CoderStepParts): Pick<Steps, 'approved' | 'coding' | 'checking' | 'repairing'> {
   const codings = new Map<string, Coding>();
 
-  async function dismiss({ id }: Run): Promise<void> {
-    const coding = codings.get(id);
+  async function dismiss({ id }: Run, coding = codings.get(id)): Promise<void> {
     codings.delete(id);
     await coding?.end().catch((error) => parts.log.warn('A coder was not cleared away', error));
   }
@@ -44,7 +43,8 @@ export function coderSteps(parts: CoderStepParts): Pick<Steps, 'approved' | 'cod
         const candidates = await coding.begin(run.id, change.proposal);
         return await unlessStopped(run, watch.signal, { is: 'checking', change, work: coding.work, candidates });
       } catch (error) {
-        await Promise.all([dismiss(run), coding.end()]);
+        // By name, since a stop may have dismissed it before its sandbox was there.
+        await dismiss(run, coding);
         const receipt = { results: [], failure: messageOf(error) };
         return unlessStopped(run, watch.signal, { is: 'receipted', change, work: coding.work, receipt });
       }
