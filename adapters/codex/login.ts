@@ -3,6 +3,7 @@ import { join, resolve } from 'node:path';
 import { z } from 'zod';
 import { messageOf } from '../coder-cli/explain.ts';
 import type { CoderSettings } from '../coder-cli/settings.ts';
+import { quote } from '../sandboxing/quote.ts';
 import { codexHome } from './config.ts';
 import { parseJson } from './json.ts';
 import { CODEX } from './pin.ts';
@@ -18,7 +19,7 @@ const baseline = (folder: string) => join(folder, 'saved-login.json');
 export function savedLogin({ home, onSecret }: CoderSettings) {
   const loginHome = resolve(home, 'codex');
   const path = join(loginHome, 'auth.json');
-  const quoted = `'${loginHome.replaceAll("'", `'\\''`)}'`;
+  const quoted = quote(loginHome);
   const command = `mkdir -p ${quoted} && CODEX_HOME=${quoted} npx ${CODEX.package}@${CODEX.version} login`;
   const fix = `Set OPENAI_API_KEY, or log in with: ${command}`;
 

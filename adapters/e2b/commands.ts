@@ -2,7 +2,8 @@ import type { CommandOptions, CommandResult, SandboxLimits } from '../../ports/s
 import { limitLine } from '../sandboxing/limit-line.ts';
 import { OutputTail } from '../sandboxing/output-tail.ts';
 import { inWorkspace } from '../sandboxing/paths.ts';
-import { FOLDERS, type Job, quote, runJob } from './jobs.ts';
+import { quote } from '../sandboxing/quote.ts';
+import { FOLDERS, type Job, runJob } from './jobs.ts';
 import type { Machine } from './machine.ts';
 import { RUN_SCRIPT, SERVE_SCRIPT } from './supervisor.ts';
 

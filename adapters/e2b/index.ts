@@ -1,6 +1,7 @@
 import type { Sandbox, Sandboxes, SandboxRequest } from '../../ports/sandbox.ts';
 import { commonVariables } from '../sandboxing/furnishings.ts';
 import { askRegistries } from '../sandboxing/registries.ts';
+import { remembered } from '../sandboxing/remembered.ts';
 import { type Conditions, run, serve } from './commands.ts';
 import { pruneSnapshots, snapshotOf } from './images.ts';
 import { openInstallation } from './installation.ts';
@@ -14,18 +15,6 @@ import { putIn, takeOut } from './transfers.ts';
 
 const CHECK_LIFETIME_MS = 120_000;
 const SNAPSHOT_TIMEOUT_MS = 300_000;
-
-/** A failure is forgotten. */
-function remembered<T>(work: () => Promise<T>): () => Promise<T> {
-  let result: Promise<T> | undefined;
-  return () => {
-    result ??= work().catch((error: unknown) => {
-      result = undefined;
-      throw error;
-    });
-    return result;
-  };
-}
 
 /** Sandboxes in E2B's virtual machines. */
 export function e2bSandboxes(given: E2BSettings): Sandboxes {

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { CommandExitError } from '@e2b/code-interpreter';
 import { OutputTail } from '../sandboxing/output-tail.ts';
+import { quote } from '../sandboxing/quote.ts';
 import { startTimer } from '../sandboxing/timer.ts';
 import type { Machine } from './machine.ts';
 
@@ -34,8 +35,6 @@ trap 'rm -rf "$job"' EXIT
 tell() { printf '\nbeavers %s=%s\n' "$1" "$2" >&2; }
 disk_used() { echo $(($(stat -f -c '(%b - %f) * %S' /home/user))); }
 `;
-
-export const quote = (value: string | number) => `'${String(value).replaceAll("'", String.raw`'\''`)}'`;
 
 /** Runs a script of ours in two round trips. Whatever the VM sends, only a bounded end of it is held. */
 export async function runJob(machine: Machine, job: Job) {

@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import type { PrivateSources } from '../../ports/package-source.ts';
 import type { Sandbox, Sandboxes, SandboxLimits, SandboxRequest } from '../../ports/sandbox.ts';
 import { askRegistries } from '../sandboxing/registries.ts';
+import { remembered } from '../sandboxing/remembered.ts';
 import { newFolderPath, removeAbandonedFolders } from './folders.ts';
 import { forkHelper } from './helper-process.ts';
 import { imageFolder, pruneImages } from './images.ts';
@@ -26,7 +27,6 @@ export function localSandboxes(settings: LocalSandboxSettings): Sandboxes {
   const surveyHost = () => Promise.all([findToolchains(), askRegistries(sources)]);
   let survey: ReturnType<typeof surveyHost> | undefined;
   let surveyedAt = 0;
-  let checked: Promise<void> | undefined;
   let hasRunCommand = false;
 
   async function start({ image, lifetimeMs }: SandboxRequest): Promise<Sandbox> {
@@ -63,16 +63,7 @@ export function localSandboxes(settings: LocalSandboxSettings): Sandboxes {
     }
   }
 
-  function check(): Promise<void> {
-    checked ??= start({ lifetimeMs: CHECK_LIFETIME_MS }).then(
-      (sandbox) => sandbox.kill(),
-      (error: unknown) => {
-        checked = undefined;
-        throw error;
-      },
-    );
-    return checked;
-  }
+  const check = remembered(async () => (await start({ lifetimeMs: CHECK_LIFETIME_MS })).kill());
 
   async function reap(): Promise<void> {
     await removeAbandonedFolders(home);

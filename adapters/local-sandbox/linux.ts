@@ -2,6 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { release } from 'node:os';
 import { join } from 'node:path';
 import { limitLine } from '../sandboxing/limit-line.ts';
+import { quote } from '../sandboxing/quote.ts';
 import { confiningOptions, INSIDE, USER, writeAccounts } from './bubblewrap.ts';
 import { type Confinement, MAX_BLOCKED_HOSTS_NAMED } from './confinement.ts';
 import { DiskUsage } from './disk-usage.ts';
@@ -12,7 +13,7 @@ import { startHolder } from './holder.ts';
 import { watchLimits } from './limits.ts';
 import type { Plan } from './protocol.ts';
 import { openProxy, PROXY, PROXY_VARIABLES } from './proxy.ts';
-import { quote, runScript } from './shell.ts';
+import { runScript } from './shell.ts';
 import { Tree } from './tree.ts';
 
 /** A job yields to the helper that watches it, and is the kernel's first choice if the machine runs out of memory. */

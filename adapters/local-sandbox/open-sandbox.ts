@@ -1,8 +1,8 @@
+import { quote } from '../sandboxing/quote.ts';
 import { Commands, type News } from './commands.ts';
 import type { Confinement } from './confinement.ts';
 import type { Layout } from './folders.ts';
 import type { OpenSandbox, Plan } from './protocol.ts';
-import { quote } from './shell.ts';
 import { putIn, takeOut } from './transfers.ts';
 
 const CHORE = { cwd: '.', timeoutMs: 120_000, keepBytes: 0 };

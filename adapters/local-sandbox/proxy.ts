@@ -1,10 +1,10 @@
 import { once } from 'node:events';
 import type { IncomingMessage, Server } from 'node:http';
 import { createServer } from 'node:net';
+import { quote } from '../sandboxing/quote.ts';
 import type { Gateway } from './gateway/index.ts';
 import { networkPolicy, PRIVATE_RANGES } from './network.ts';
 import type { Plan } from './protocol.ts';
-import { quote } from './shell.ts';
 
 export const PROXY = { host: '127.0.0.1', port: 3128 };
 

@@ -1,6 +1,6 @@
-const MAX_FILE_KIB = 4 * 1024 * 1024;
+import { quote } from '../sandboxing/quote.ts';
 
-export const quote = (word: string) => `'${word.replaceAll("'", `'\\''`)}'`;
+const MAX_FILE_KIB = 4 * 1024 * 1024;
 
 /** Whatever started Beavers may have left files open, and Node passes those on. */
 export const CLOSE_INHERITED_FILES = `for fd in /dev/fd/*; do fd=\${fd##*/}; ((fd < 3)) || eval "exec $fd>&-"; done`;

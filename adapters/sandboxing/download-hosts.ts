@@ -1,5 +1,6 @@
 import { endpointOf, withoutCredentials } from './addresses.ts';
 import type { Registries } from './registries.ts';
+import { remembered } from './remembered.ts';
 
 const INDEX_TIMEOUT_MS = 4000;
 
@@ -7,8 +8,8 @@ type Source = () => Promise<string[]>;
 
 function sourcesOf({ pip, cargo }: Registries): Source[] {
   return [
-    ...pip.map((index) => remembered(() => pipFileHosts(index))),
-    ...(cargo ? [remembered(() => crateHosts(cargo.index))] : []),
+    ...pip.map((index) => orNone(() => pipFileHosts(index))),
+    ...(cargo ? [orNone(() => crateHosts(cargo.index))] : []),
   ];
 }
 
@@ -27,16 +28,10 @@ export function learnDownloadHosts(registries: Registries): (endpoint: string) =
     );
 }
 
-/** A failure is forgotten, so one bad moment does not close a registry for the sandbox's life. */
-function remembered(source: Source): Source {
-  let answer: Promise<string[]> | undefined;
-  return () => {
-    answer ??= source().catch(() => {
-      answer = undefined;
-      return [];
-    });
-    return answer;
-  };
+/** One bad moment opens nothing, and does not close a registry for the sandbox's life. */
+function orNone(source: Source): Source {
+  const once = remembered(source);
+  return () => once().catch(() => []);
 }
 
 /** An index has no field for its file host, so this reads the links of a package that nearly all of them carry. */

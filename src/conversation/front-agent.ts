@@ -45,7 +45,8 @@ export interface Supervision {
   emit: Emit;
   signal: AbortSignal;
   onDraft(text: string): void;
-  takeReplies(): Promise<string[]>;
+  /** A review takes none. */
+  takeReplies?(): Promise<string[]>;
 }
 
 export interface Answer {
@@ -120,7 +121,7 @@ export class FrontAgent {
       redactor,
       ...supervision,
       async steer() {
-        const replies = (await supervision.takeReplies()).map(sanitise);
+        const replies = (await supervision.takeReplies?.())?.map(sanitise) ?? [];
         if (replies.some(asksForPlan)) delegation.closed ??= PLAN_ONLY;
         for (const text of replies) reading.evidence.sawUrlsIn(text);
         return replies.map((text) => prompt('steering', { text }));

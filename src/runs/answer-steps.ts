@@ -8,6 +8,7 @@ import { addUsage, footer } from '../agent/usage.ts';
 import type { FrontAgent } from '../conversation/front-agent.ts';
 import { line, plainText } from '../conversation/message.ts';
 import type { Outbox } from '../conversation/outbox.ts';
+import { headOf } from '../delegation/gates/verdict.ts';
 import type { Approvals } from '../delegation/order/approval.ts';
 import { orderCard } from '../delegation/order/order-card.ts';
 import { renderReceipt } from '../delegation/receipt/receipt.ts';
@@ -52,21 +53,18 @@ export function answerSteps(parts: AnswerParts): AnswerSteps {
   const { front, context, outbox, board, runs, runner, clock, log } = parts;
   const { refusal, curate, approvers, approvals, standBy } = parts;
 
-  function supervise(run: Run, { emit, signal }: StepContext) {
-    const { take, taken } = steeringOf(runs, run);
-    return {
-      emit,
-      signal,
-      taken,
-      takeReplies: async () => Promise.all((await take()).map(context.wordsOf)),
-      onDraft: (text: string) => board.draft(run, text),
-    };
-  }
+  const supervise = (run: Run, { emit, signal }: StepContext) => ({
+    emit,
+    signal,
+    onDraft: (text: string) => board.draft(run, text),
+  });
 
   async function answer(run: Run, step: StepContext): Promise<State<'answered' | 'proposed'>> {
     const refused = await refusal(run);
     if (refused) return failure('reply', refused, step.emit);
-    const { taken, ...supervision } = supervise(run, step);
+    const { take, taken } = steeringOf(runs, run);
+    const takeReplies = async () => Promise.all((await take()).map(context.wordsOf));
+    const supervision = { ...supervise(run, step), takeReplies };
     const { situation, revisedBy } = await situationOf(runs, run, approvers);
     const conversation = await context.conversation(run.trigger);
     const { blocks, usage, problem, change } = await front.answer(run, conversation, situation, supervision);
@@ -85,9 +83,7 @@ export function answerSteps(parts: AnswerParts): AnswerSteps {
     const outcome = {
       receipt: plainText(renderReceipt(receipt)),
       report: clip(work.report, 3000),
-      commits: receipt.results.flatMap(
-        ({ commit, outcome }) => (outcome.is === 'published' && outcome.head) || (commit?.id ?? []),
-      ),
+      commits: receipt.results.flatMap(({ commit, outcome }) => (commit ? headOf(commit, outcome) : [])),
     };
     const { blocks, usage, problem } = await front.review(run, change, outcome, supervise(run, step));
     const lead = problem ? [line('The receipt stands, but I have not reviewed the change.')] : [];

@@ -1,4 +1,4 @@
-import type { CheckResult, Commit, Receipt, Result } from '../../../ports/change.ts';
+import type { CheckResult, Commit, Outcome, Receipt, Result } from '../../../ports/change.ts';
 
 type FailedCheck = Exclude<CheckResult, { status: 'passed' }>;
 
@@ -26,6 +26,9 @@ export const isDraft = (commit: Commit, receipt: Receipt): boolean =>
 
 export const lacksOnlyCi = (commit: Commit, receipt: Receipt): boolean =>
   commit.leftToCi === true && !isUnproven(commit, receipt);
+
+/** The commit as it was published, or else as it was checked. */
+export const headOf = ({ id }: Commit, outcome: Outcome): string => (outcome.is === 'published' && outcome.head) || id;
 
 export const mayExist = ({ outcome }: Result): boolean =>
   outcome.is === 'published' || (outcome.is === 'interrupted' && (outcome.pushed !== 'no' || outcome.opened !== 'no'));

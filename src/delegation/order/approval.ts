@@ -51,9 +51,7 @@ export class Approvals {
   }
 
   async #canWriteToAll(actor: string, { targets }: Proposal): Promise<boolean> {
-    const accounts = targets.map(({ repository }) =>
-      this.#parts.people.writerIn(actor, repository).catch(() => undefined),
-    );
+    const accounts = targets.map(({ repository }) => this.#parts.people.writerIn(actor, repository));
     return (await Promise.all(accounts)).every(Boolean);
   }
 

@@ -19,11 +19,13 @@ export class People {
     return [...this.#logins].flatMap(([person, each]) => (each.toLowerCase() === login.toLowerCase() ? [person] : []));
   }
 
-  /** Their account, if it can write to the repository now. GitHub is asked each time, since access gets taken away. */
+  /** Their account, if GitHub says that it can write there now. It is asked each time, since access gets taken away. */
   async writerIn(person: string, repository: Repository) {
     const login = this.loginOf(person);
     const account =
-      login && repository.kind === 'hosted' ? await this.#forge?.account(repository.name, login) : undefined;
+      login && repository.kind === 'hosted'
+        ? await this.#forge?.account(repository.name, login).catch(() => undefined)
+        : undefined;
     return account?.canWrite ? account : undefined;
   }
 }

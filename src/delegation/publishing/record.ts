@@ -2,7 +2,7 @@ import type { Receipt } from '../../../ports/change.ts';
 import type { Clock } from '../../../ports/clock.ts';
 import type { PullRequestLog } from '../../../ports/pull-request-log.ts';
 import type { Trigger } from '../../../ports/trigger.ts';
-import { lacksOnlyCi } from '../gates/verdict.ts';
+import { headOf, lacksOnlyCi } from '../gates/verdict.ts';
 
 /** Notes what a thread has published, for its follow-ups and for the watch on CI. */
 export async function recordPublications(
@@ -17,7 +17,7 @@ export async function recordPublications(
     // A draft that a person chose is theirs to mark ready.
     const isOurDraft = !existing?.draft || last?.awaitsCi === true;
     await pullRequestLog.record({
-      ...{ trigger, repo, number, commit: outcome.head ?? commit.id, at: clock.now() },
+      ...{ trigger, repo, number, commit: headOf(commit, outcome), at: clock.now() },
       own: !existing?.author,
       awaitsCi: isOurDraft && lacksOnlyCi(commit, receipt),
     });

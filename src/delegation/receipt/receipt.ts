@@ -13,7 +13,7 @@ import {
 } from '../../conversation/message.ts';
 import { oneLine } from '../../secrets/sanitise.ts';
 import { shortCommit } from '../../text.ts';
-import { doubtAbout, failuresOf, mayExist, needsOverride } from '../gates/verdict.ts';
+import { doubtAbout, failuresOf, headOf, mayExist, needsOverride } from '../gates/verdict.ts';
 import { branchOf } from '../order/work-order.ts';
 import { checkRows, name, names } from './check-rows.ts';
 
@@ -24,7 +24,7 @@ const OUTPUTS_SHOWN = 3;
 function commitRows({ target, commit, outcome }: Result): MaybeRow[] {
   if (!commit) return [];
   const { id, files, start, baseCommit, merges } = commit;
-  const head = (outcome.is === 'published' && outcome.head) || id;
+  const head = headOf(commit, outcome);
   const sum = (side: 'added' | 'removed') => files.reduce((total, file) => total + file[side], 0);
   const at = (branch: string, tip: string) => [name(branch), ' at ', code(shortCommit(tip))];
   return [

@@ -9,7 +9,7 @@ const PINS_VERSIONS = /^(go\.sum|Cargo\.lock|pom\.xml)$/;
 const DECIDES_DEPENDENCIES =
   /^(package\.json|pnpm-workspace\.yaml|\.pnpmfile\.[cm]js|\.npmrc|\.yarnrc.*|.*\.(patch|prisma|lock)|pyproject\.toml|setup\.(py|cfg)|.*(requirements|constraints).*\.txt|Pipfile|go\.(mod|work)|Cargo\.toml|rust-toolchain.*|Gemfile|.*\.gradle(\.kts)?)$/;
 
-/** A digest of the files that decide what a set-up installs at this commit. */
+/** The files that decide what a set-up installs at this commit. */
 async function dependenciesAt(staging: Staging, { stage }: Checkout, commit: string) {
   const files = [...(await staging.files(stage, commit))];
   const hasNodeLockfile = files.some(([path]) => NODE_LOCKFILE.test(path));
