@@ -1,12 +1,13 @@
 import { statfsSync } from 'node:fs';
 
-/** Another program's deletions can hide growth from the estimate, so it is not trusted for longer. */
+/** Another program's deletions can hide growth from the estimate, so it is not trusted for long, or near the limit. */
 const MAX_ESTIMATE_AGE_MS = 30_000;
+const NEAR_LIMIT_BYTES = 2 ** 30;
 
 /** What a command may still write in a sandbox that is over its limit, so that it can clean up. */
 const CLEANING_BYTES = 2 ** 20;
 
-/** Counting files is slow. So they are counted only when the whole file system has grown by what the sandbox has left. */
+/** Counting files is slow. So they are counted only when the whole file system has grown by most of what the sandbox has left. */
 export class DiskUsage {
   readonly #folder: string;
   readonly #limitBytes: number;
@@ -32,7 +33,7 @@ export class DiskUsage {
     this.#estimatedBytes += Math.max(0, this.#freeBytes - freeBytes);
     this.#freeBytes = freeBytes;
     const isTrusted = this.#allowedBytes === this.#limitBytes && Date.now() - this.#measuredAt < MAX_ESTIMATE_AGE_MS;
-    if (isTrusted && this.#estimatedBytes <= this.#limitBytes) return 'within';
+    if (isTrusted && this.#estimatedBytes <= this.#limitBytes - NEAR_LIMIT_BYTES) return 'within';
     this.#measuring = this.#count().finally(() => {
       this.#measuring = undefined;
     });

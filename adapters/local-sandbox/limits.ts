@@ -79,6 +79,8 @@ export function watchLimits({ holder, proc, disk, limits, onRunaway }: Watch) {
       const entry: Watched = { job, isService, passed: new Set() };
       watched.add(entry);
       const exitCode = await job.ended;
+      // This may only join a count that began before the job's last writes, so another follows.
+      await checkDisk();
       await (entry.passed.has('diskMb') ? disk.settle() : checkDisk());
       watched.delete(entry);
       return { exitCode: exitCode || (entry.passed.size > 0 ? 1 : 0), passedLimits: [...entry.passed] };
