@@ -10,8 +10,8 @@ module.exports = {
     forbid('ports-stand-alone', 'Ports hold types only.', { path: '^ports/' }, { path: '^(src|adapters|standins)/' }),
     forbid(
       'core-uses-ports',
-      'Only compose.ts constructs adapters.',
-      { path: '^src/', pathNot: '^src/compose\\.ts$' },
+      'Only compose.ts and compose/ construct adapters.',
+      { path: '^src/', pathNot: '^src/compose(\\.ts$|/)' },
       { path: '^adapters/' },
     ),
     forbid(

@@ -19,6 +19,7 @@ const SECRETS = [
   'ANTHROPIC_API_KEY',
   'OPENAI_API_KEY',
   'E2B_API_KEY',
+  'HF_TOKEN',
 ];
 const PROVIDERS = ['anthropic', 'openai', 'openai-compatible'] as const;
 const DEFAULT_MODELS = { ANTHROPIC_API_KEY: 'anthropic/claude-sonnet-4-6', OPENAI_API_KEY: 'openai/gpt-5.4' };
@@ -67,6 +68,16 @@ export class Config {
     // GitHub Packages takes the GitHub token.
     const ownKeys = SECRETS.filter((name) => name !== 'GITHUB_TOKEN').flatMap((name) => this.#values.get(name) ?? []);
     return privateSources(this.policy.registries, (name, fix) => this.#required(name, fix), ownKeys);
+  }
+
+  /** A variable that `beavers.toml` names, such as the token of a server. */
+  variable(name: string, fix: string): string {
+    return this.#required(name, fix);
+  }
+
+  /** Where models are downloaded from, in the variables that Hugging Face's own clients read. */
+  modelHub() {
+    return { url: this.#url('HF_ENDPOINT'), token: this.#values.get('HF_TOKEN') };
   }
 
   concurrency(): number {

@@ -1,5 +1,7 @@
 import { parse, TomlError } from 'smol-toml';
 import { z } from 'zod';
+import { mcpSettings } from './mcp-settings.ts';
+import { memorySettings } from './memory/settings.ts';
 import { registrySettings } from './registry-settings.ts';
 import { minutes, repositorySettings } from './repository-settings.ts';
 
@@ -72,6 +74,8 @@ const schema = z.strictObject({
   limits: limits.prefault({}),
   repos: z.record(z.string(), repositorySettings).default({}),
   registries: registrySettings,
+  mcp: mcpSettings,
+  memory: memorySettings,
   sandbox: z
     .strictObject({
       hosts: z.array(z.string().trim().min(1)).default([]),

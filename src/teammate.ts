@@ -3,6 +3,7 @@ import type { Model } from '../ports/model.ts';
 import type { Queue } from '../ports/queue.ts';
 import type { Run } from '../ports/run.ts';
 import type { Trigger } from '../ports/trigger.ts';
+import { prompt } from './agent/prompts.ts';
 import { FrontAgent, type FrontAgentParts } from './conversation/front-agent.ts';
 import { Outbox } from './conversation/outbox.ts';
 import { assembleDelegation, type DelegationPorts } from './delegation/assemble.ts';
@@ -20,7 +21,7 @@ import { ProgressBoard } from './runs/progress.ts';
 import { Runner } from './runs/runner.ts';
 import { clearUp } from './runs/upkeep.ts';
 
-export interface TeammateParts extends DelegationPorts, Pick<FrontAgentParts, 'context'> {
+export interface TeammateParts extends DelegationPorts, Pick<FrontAgentParts, 'context' | 'extensions'> {
   origin: Trigger['origin'];
   catalog: Catalog;
   models: Record<'front' | 'coder' | 'curator', Model>;
@@ -60,7 +61,10 @@ export function assembleTeammate(parts: TeammateParts) {
   const { approvals, standBy, checkCoder, ciWatch } = delegation;
   const front = new FrontAgent({
     ...{ model: models.front, catalogFor, context, code, forge, redactor, clock, limits, concurrency },
-    recall: (run) => gate.recall(run.trigger.audience),
+    extensions: [
+      ...parts.extensions,
+      async ({ trigger }) => ({ instructions: prompt('memory', { memory: await gate.recall(trigger.audience) }) }),
+    ],
     ...delegation.ordering,
     checkCoder,
   });
@@ -106,6 +110,7 @@ export function assembleTeammate(parts: TeammateParts) {
       timers.forEach(clearInterval);
       await queue.stop();
       await delegation.stop();
+      await Promise.all(parts.extensions.map((extension) => extension.close?.()));
       await events.flush();
     },
   };

@@ -1,5 +1,5 @@
 import type { Failure } from '../../ports/change.ts';
-import { composeRehearsal } from '../compose.ts';
+import { composeRehearsal } from '../compose/changes.ts';
 import { Config } from '../config.ts';
 import { facts, type MaybeRow, plainText } from '../conversation/message.ts';
 import { checkRow, fixRows } from '../delegation/receipt/check-rows.ts';

@@ -67,6 +67,14 @@ program
   );
 
 program
+  .command('excerpt')
+  .description('print the 4,096 bytes of a CI log that show its failure')
+  .argument('<files...>', 'log files, or - for standard input')
+  .option('--json', 'print a line {"file","excerpt"} for each file')
+  .addHelpText('after', example('gh run view --log | beavers excerpt -'))
+  .action(async (files: string[], options) => exit(await (await import('./excerpt.ts')).excerpt(files, options)));
+
+program
   .command('doctor')
   .description("rehearse a repository's set-up and checks in a real sandbox, and say what is missing")
   .requiredOption('--repo <name>', 'a repository that BEAVERS_REPOS lists, or a local folder')

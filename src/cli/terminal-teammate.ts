@@ -1,7 +1,8 @@
 import type { Interface } from 'node:readline/promises';
 import type { Button } from '../../ports/message.ts';
 import type { Run, RunEvent } from '../../ports/run.ts';
-import { composeTerminal, repositoriesHere } from '../compose.ts';
+import { repositoriesHere } from '../compose/reading.ts';
+import { composeTerminal } from '../compose.ts';
 import { Config } from '../config.ts';
 import { describeCall } from '../runs/step-names.ts';
 import { confirm, hasTerminal } from './confirm.ts';

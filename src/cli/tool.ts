@@ -1,5 +1,5 @@
 import { callTool, definitionOf } from '../agent/tool.ts';
-import { composeReading, repositoriesHere } from '../compose.ts';
+import { composeReading, repositoriesHere } from '../compose/reading.ts';
 import { Config } from '../config.ts';
 import { READ_SLACK } from '../conversation/chat-tools.ts';
 import { DELEGATE } from '../delegation/order/work-order.ts';

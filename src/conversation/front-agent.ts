@@ -19,6 +19,7 @@ import { readTools } from '../reading/tools.ts';
 import type { Redactor } from '../secrets/redactor.ts';
 import { sanitise } from '../secrets/sanitise.ts';
 import { chatTools } from './chat-tools.ts';
+import type { Extension } from './extension.ts';
 import { openingMessage } from './opening.ts';
 import { replyBlocks } from './reply.ts';
 import { asksForPlan, PLAN_ONLY, type Situation } from './situation.ts';
@@ -35,7 +36,7 @@ export interface FrontAgentParts extends Pick<ProposeParts, 'people' | 'pullRequ
   limits: Limits;
   /** How many runs may be with the model at once. */
   concurrency: number;
-  recall(run: Run): Promise<string>;
+  extensions: Extension[];
   /** Rejects, with the fix, when no change could run on this machine. */
   checkCoder(): Promise<void>;
 }
@@ -112,10 +113,12 @@ export class FrontAgent {
     supervision: Supervision,
     { closed, subjects = [], underWay = [] }: Partial<Situation> & { closed?: string; subjects?: string[] },
   ): Promise<Answer> {
-    const { model, catalogFor, context, forge, redactor, limits, recall } = this.#parts;
+    const { model, catalogFor, context, forge, redactor, limits, extensions } = this.#parts;
     const delegation = delegateTool({ ...this.#parts, runId: run.id, trigger: run.trigger, reading, underWay });
     delegation.closed = closed;
     const mayPropose = run.trigger.authority === 'propose';
+    const extras = await Promise.all(extensions.map((extension) => extension(run, reading.evidence)));
+    const repositories = catalogFor(run.trigger).entries.join(', ');
     const request: LoopRequest = {
       model,
       redactor,
@@ -126,14 +129,15 @@ export class FrontAgent {
         for (const text of replies) reading.evidence.sawUrlsIn(text);
         return replies.map((text) => prompt('steering', { text }));
       },
-      instructions: prompt('front', {
-        repositories: catalogFor(run.trigger).entries.join(', '),
-        memory: await recall(run),
-      }),
+      instructions: [
+        prompt('front', { repositories }),
+        ...extras.flatMap(({ instructions }) => instructions || []),
+      ].join('\n\n'),
       messages,
       tools: [
         ...readTools(reading, forge),
         ...chatTools(context, run.trigger, redactor),
+        ...extras.flatMap(({ tools = [] }) => tools),
         ...(mayPropose ? [delegation.tool] : []),
       ],
       maxTurns: limits.turns,
@@ -144,7 +148,11 @@ export class FrontAgent {
     const result = await this.#slots(runLoop, request);
 
     const { ending, usage } = result;
-    const blocks = [...(await replyBlocks(result, reading, { limits, redactor, subjects })), ...delegation.notes];
+    const blocks = [
+      ...(await replyBlocks(result, reading, { limits, redactor, subjects })),
+      ...delegation.notes,
+      ...extras.flatMap(({ notes = [] }) => notes),
+    ];
     const proposal = ending.is === 'paused' ? delegation.proposal : undefined;
     return {
       blocks,

@@ -1,0 +1,48 @@
+import { join } from 'node:path';
+import type { Chat } from '../../ports/chat.ts';
+import type { ChatContext } from '../../ports/chat-context.ts';
+import type { Config } from '../config.ts';
+import { packageFile } from '../package-files.ts';
+import { composeChanges, composeCoder, composeSandboxes } from './changes.ts';
+import { composeExtensions } from './extensions.ts';
+import { clock, type Reading } from './reading.ts';
+import type { Storage } from './storage.ts';
+
+async function composeModels(config: Config) {
+  const { connectModel } = await import('../../adapters/models/index.ts');
+  const front = await connectModel(config.model('BEAVERS_MODEL'));
+  const other = async (settings: ReturnType<Config['model']>) =>
+    settings.name === front.name ? front : connectModel(settings);
+  return {
+    front,
+    coder: await other(config.model('BEAVERS_CODER_MODEL')),
+    curator: await other(config.model('BEAVERS_CURATOR_MODEL')),
+  };
+}
+
+export async function composeTeammate(
+  config: Config,
+  reading: Reading,
+  storage: Storage,
+  { chat, context }: { chat: Chat; context: ChatContext },
+  approvers: string[],
+) {
+  const [models, sandboxes, changes, { assembleTeammate }, { openNoteStore }] = await Promise.all([
+    composeModels(config),
+    composeSandboxes(config, reading),
+    composeChanges(config, reading),
+    import('../teammate.ts'),
+    import('../../adapters/git/writing.ts'),
+  ]);
+  const surfaces: [string, ...string[]] = storage.origin === 'slack' ? ['slack'] : ['terminal', 'slack'];
+  const memory = { folder: join(config.home, 'memory'), starter: packageFile('memory'), locks: reading.locks };
+  const teammate = assembleTeammate({
+    ...{ ...reading, ...storage, ...changes, chat, context, models, sandboxes, clock, approvers },
+    policy: config.policy,
+    extensions: await composeExtensions(config, reading),
+    concurrency: config.concurrency(),
+    coder: await composeCoder(config, reading, models.coder),
+    notes: await openNoteStore({ ...memory, surfaces }),
+  });
+  return { teammate, models };
+}
