@@ -41,7 +41,9 @@ module.exports = {
     forbid(
       'front-agent-cannot-write',
       'Promise 1: nothing that the front agent runs leads to a publisher, a sandbox or the note store.',
-      { path: '^(src/(conversation|reading|agent)/|adapters/github/reading\\.ts$)' },
+      {
+        path: '^(src/(conversation|reading|agent|extensions)/|src/memory/(recall|reader)\\.ts$|adapters/github/reading\\.ts$)',
+      },
       { path: `${PUBLISHER}|${PUBLISHERS}|^ports/(sandbox|note-store)\\.ts$`, reachable: true },
     ),
     forbid(
@@ -59,7 +61,7 @@ module.exports = {
     forbid(
       'only-the-gate-writes-memory',
       'Promise 5.',
-      { pathNot: '^(src/memory/gate|adapters/git/note-store)\\.ts$' },
+      { pathNot: '^(src/memory/gate\\.ts$|adapters/git/notes/)' },
       { path: '^ports/note-store\\.ts$' },
     ),
   ],

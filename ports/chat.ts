@@ -19,8 +19,8 @@ export interface Chat {
   /** Tells one person, and nobody else there. */
   whisper(to: Destination, person: string, text: string): Promise<void>;
   standing(person: string): Promise<Standing>;
-  /** Whether the whole workspace can read what is said there. False when unknown. */
-  isPublic(audience: Audience): Promise<boolean>;
+  /** Whether the whole workspace can read what is said there. False when unknown. `fresh` trusts no earlier answer. */
+  isPublic(audience: Audience, fresh?: boolean): Promise<boolean>;
   /** The requester's name and the request's address, for records kept elsewhere. */
   credit(trigger: Trigger): Promise<{ name: string; url?: string }>;
 }

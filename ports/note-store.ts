@@ -1,25 +1,52 @@
-export interface NoteChange {
-  /** The same on every look, and different for every change. */
-  id: string;
-  commit: string;
-  subject: string;
-  body: string;
-  diff: string;
+import type { CommittedNotes } from './committed-notes.ts';
+
+/** A file's new text. With none, the file is deleted. */
+export interface NoteText {
+  path: string;
+  text: string | undefined;
+}
+
+export interface Unreadable {
+  path: string;
+  /** A sentence that names the fix. */
+  problem: string;
+}
+
+/** A file that differs on disk from its last commit. */
+export interface HandEdit {
+  path: string;
+  /** Changes with the file's content. */
+  version: string;
+  read(): NoteText | Unreadable;
+}
+
+/** Narrows a look at the disk, so that it costs little however many notes there are. */
+export interface Selection {
+  folder(path: string): boolean;
+  file(path: string): boolean;
 }
 
 export interface NoteWriter {
-  /** Writes the file atomically and commits it alone. */
-  commit(path: string, text: string, message: string): Promise<void>;
+  /** Commits what a person saved, and touches no file. */
+  adopt(files: NoteText[], message: string): Promise<string | undefined>;
+  /**
+   * Commits the files and writes them, all or none whatever crashes. It overwrites no edit: when one of them is not
+   * as it was committed, it gives no commit, and the caller must look again.
+   */
+  commit(files: NoteText[], message: string): Promise<string | undefined>;
 }
 
 /** Markdown files in one git repository. Only the memory gate may import this file. */
 export interface NoteStore {
-  committed(path: string): Promise<string | undefined>;
-  /** Rejects a path that leaves the folder, through a link too. */
-  onDisk(path: string): Promise<string | undefined>;
+  committed: CommittedNotes;
+  /** None while a person is in the middle of a merge or a rebase. */
+  handEdits(only?: Selection): Promise<HandEdit[]>;
+  /** Why no file can be written at this path, if none can. */
+  obstacle(path: string): string | undefined;
   /** One writer at a time, across processes. */
   write<T>(work: (writer: NoteWriter) => Promise<T>): Promise<T>;
-  /** Changes that the owner has not been shown, oldest first. */
-  unannounced(): Promise<NoteChange[]>;
-  markAnnounced(commit: string): Promise<void>;
+  /** Every file of some other folder, by its path in that folder. */
+  filesIn(folder: string): Promise<({ path: string; text: string } | Unreadable)[]>;
+  /** Packs the history, when that is due. */
+  tidy(): Promise<void>;
 }

@@ -2,6 +2,7 @@ import type { ModelMessage } from 'ai';
 import type { Candidate, Proposal, Receipt } from './change.ts';
 import type { Button, Message } from './message.ts';
 import type { TokenCount } from './model.ts';
+import type { Offer } from './offer.ts';
 import type { Repository } from './repository.ts';
 import type { Trigger } from './trigger.ts';
 
@@ -57,14 +58,14 @@ export interface KeptWork {
   expiresAt: number;
 }
 
-/** A run has at most these four messages, each posted once and edited from then on. */
-export type Slot = 'reply' | 'order' | 'receipt' | 'review';
+/** A run has at most these messages, each posted once and edited from then on. */
+export type Slot = 'reply' | 'order' | 'receipt' | 'review' | 'memory';
 
 /** `steeredBy` names the runs whose messages the reply took in, and `revises` the run whose order this one replaces. */
 export type RunState =
   | { is: 'accepted' }
   | { is: 'answering'; attempt: number }
-  | { is: 'proposed'; change: Change; reply: Message; steeredBy: string[]; revises?: string }
+  | { is: 'proposed'; change: Change; reply: Message; steeredBy: string[]; offers?: Offer[]; revises?: string }
   | { is: 'waiting'; change: Change }
   | { is: 'decided'; change: Change; decision: Decision }
   | { is: 'approved'; change: ApprovedChange }
@@ -76,8 +77,12 @@ export type RunState =
   | { is: 'reviewing'; change: ApprovedChange; work: CoderWork; receipt: Receipt }
   | { is: 'kept'; kept: KeptWork }
   | { is: 'released'; kept: KeptWork; decision: Decision }
-  | { is: 'answered'; slot: 'reply' | 'review'; reply: Message; failed: boolean; steeredBy: string[] }
+  | { is: 'answered'; slot: 'reply' | 'review'; reply: Message; failed: boolean; steeredBy: string[]; offers?: Offer[] }
   | { is: 'curating' }
+  | { is: 'offering'; offer: Offer; expiresAt: number }
+  | { is: 'offered'; offer: Offer; expiresAt: number }
+  | { is: 'chosen'; offer: Offer; decision: Decision }
+  | { is: 'telling'; slot: Slot; message: Message }
   | { is: 'steering' }
   | { is: 'absorbed' }
   | { is: 'helping' }

@@ -59,6 +59,7 @@ export async function composeService(config: Config) {
 
   const health = await serveHealth(config.port(), async () => ({
     ...slack.socket(),
+    search: teammate.memory.searchStatus(),
     queued: await storage.queue.depth(),
   }));
   await teammate.inbox.recover('slack');

@@ -29,7 +29,7 @@ const approver = slackId(
 ).transform((id) => (id === 'EVERYONE' ? 'everyone' : id));
 const botId = slackId(/^[UWB][A-Z0-9_]{2,}$/, "a bot's member ID such as U012AB3CD, or its bot ID");
 // With a digit, or a name such as #general would pass for an ID, and the rule for that channel would never apply.
-const channelId = slackId(
+export const slackChannelId = slackId(
   /^[CGD](?=.*\d)[A-Z0-9_]+$/,
   "a Slack channel ID such as C012AB3CD (at the foot of the channel's details)",
 );
@@ -41,7 +41,7 @@ const githubLogin = z
 
 const access = z.strictObject({
   people: z.array(slackUserId).default([]),
-  channels: z.array(channelId).default([]),
+  channels: z.array(slackChannelId).default([]),
   direct_messages: z.boolean().optional(),
   guests: z.boolean().default(false),
   outsiders: z.boolean().default(false),
@@ -70,7 +70,7 @@ const schema = z.strictObject({
     .default('built-in'),
   people: z.record(slackUserId, githubLogin).default({}),
   access: access.prefault({}),
-  channels: z.record(channelId, z.strictObject({ repos: z.array(z.string().trim()) })).default({}),
+  channels: z.record(slackChannelId, z.strictObject({ repos: z.array(z.string().trim()) })).default({}),
   limits: limits.prefault({}),
   repos: z.record(z.string(), repositorySettings).default({}),
   registries: registrySettings,

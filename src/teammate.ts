@@ -1,14 +1,13 @@
-import { randomUUID } from 'node:crypto';
 import type { Model } from '../ports/model.ts';
 import type { Queue } from '../ports/queue.ts';
 import type { Run } from '../ports/run.ts';
 import type { Trigger } from '../ports/trigger.ts';
-import { prompt } from './agent/prompts.ts';
 import { FrontAgent, type FrontAgentParts } from './conversation/front-agent.ts';
 import { Outbox } from './conversation/outbox.ts';
 import { assembleDelegation, type DelegationPorts } from './delegation/assemble.ts';
-import { curate } from './memory/curator.ts';
-import { type GateParts, MemoryGate } from './memory/gate.ts';
+import { assembleMemory } from './memory/assemble.ts';
+import type { MemoryPorts } from './memory/open.ts';
+import { hopelessRequest } from './memory/requests.ts';
 import type { Catalog } from './reading/catalog.ts';
 import { refusal } from './runs/access.ts';
 import { answerSteps } from './runs/answer-steps.ts';
@@ -17,6 +16,7 @@ import { RunEvents } from './runs/events.ts';
 import { Intake } from './runs/intake.ts';
 import { waitingMarks } from './runs/marks.ts';
 import { noticeSteps } from './runs/notice-steps.ts';
+import { offerSteps, pressOffer } from './runs/offers.ts';
 import { ProgressBoard } from './runs/progress.ts';
 import { Runner } from './runs/runner.ts';
 import { clearUp } from './runs/upkeep.ts';
@@ -26,14 +26,12 @@ export interface TeammateParts extends DelegationPorts, Pick<FrontAgentParts, 'c
   catalog: Catalog;
   models: Record<'front' | 'coder' | 'curator', Model>;
   queue: Queue;
-  notes: GateParts['store'];
+  notes: MemoryPorts;
   concurrency: number;
 }
 
 const NOTICE_SLOTS = 16;
 const CURATOR_SLOTS = 2;
-// Other processes write memory too: a terminal on the same home, or a person with git.
-const MEMORY_WATCH_MS = 10_000;
 const UPKEEP_MS = 3_600_000;
 
 /** Joins the parts of the core. It is given ports, and is the same behind Slack and a terminal. */
@@ -43,10 +41,6 @@ export function assembleTeammate(parts: TeammateParts) {
   const { limits } = policy;
   const outbox = new Outbox(chat, redactor, log);
   const events = new RunEvents({ runs, redactor, clock, log });
-
-  const announceSoon = () =>
-    queue.add({ queue: 'announcements', key: randomUUID(), lane: 'memory', payload: 'memory' });
-  const gate = new MemoryGate({ store: parts.notes, redactor, outbox, owner: chat.owner, announceSoon });
 
   const runner = new Runner({ runs, queue, events });
   const marks = waitingMarks({ queue, runs, chat, log });
@@ -59,31 +53,37 @@ export function assembleTeammate(parts: TeammateParts) {
   };
   const delegation = assembleDelegation({ ...parts, outbox, runner, events, catalogFor });
   const { approvals, standBy, checkCoder, ciWatch } = delegation;
+  const memory = assembleMemory({ ...parts, outbox, catalogFor });
+  const offers = { runs, runner, outbox, clock, deeds: { remember: memory.remember } };
   const front = new FrontAgent({
     ...{ model: models.front, catalogFor, context, code, forge, redactor, clock, limits, concurrency },
-    extensions: [
-      ...parts.extensions,
-      async ({ trigger }) => ({ instructions: prompt('memory', { memory: await gate.recall(trigger.audience) }) }),
-    ],
+    extensions: [...parts.extensions, memory.extension],
     ...delegation.ordering,
     checkCoder,
   });
-  const shared = { outbox, log, refusal: (run: Run) => refusal({ chat, runs, policy, approvers }, run) };
+  const shared = { outbox, refusal: (run: Run) => refusal({ chat, runs, policy, approvers }, run) };
   const steps = {
     ...noticeSteps({ ...shared, marks, catalogFor }),
     ...answerSteps({
       ...{ ...shared, front, context, board, runs, runner, clock, approvers, approvals, standBy },
-      curate: (trigger, emit) => curate({ model: models.curator, gate, redactor, chat, context }, trigger, emit),
+      refusal: async (run) => (await shared.refusal(run)) ?? hopelessRequest(run.trigger.text, redactor),
     }),
     ...delegation.steps,
+    ...memory.steps,
+    ...offerSteps(offers),
   };
-  const controls = new Controls({ runs, runner, events, chat, clock, log, approvers, approvals });
+  const buttons = new Map([
+    ['undo', memory.pressUndo],
+    ['accept', (press) => pressOffer(offers, press)],
+    ['decline', (press) => pressOffer(offers, press)],
+  ]);
+  const controls = new Controls({ runs, runner, events, chat, clock, log, approvers, approvals, buttons });
 
   const timers: NodeJS.Timeout[] = [];
   return {
     inbox: new Intake({ runs, runner, controls, events, marks, redactor, clock, policy, concurrency }),
     events,
-    announceMemory: () => gate.announce(),
+    memory,
 
     async start(): Promise<void> {
       runner.start(steps, {
@@ -94,13 +94,10 @@ export function assembleTeammate(parts: TeammateParts) {
         curation: CURATOR_SLOTS,
       });
       marks.start();
-      queue.work('announcements', 1, () => gate.announce());
-      await announceSoon();
-      const announce = () => gate.announce().catch((error) => log.warn('A memory change is not announced yet', error));
-      timers.push(setInterval(announce, MEMORY_WATCH_MS));
+      await memory.start();
       // A terminal's runs end with it.
       if (parts.origin === 'terminal') return;
-      const upkeep = () => clearUp({ ...parts, runner }, parts.origin);
+      const upkeep = () => Promise.all([clearUp({ ...parts, runner }, parts.origin), memory.tidy()]);
       timers.push(setInterval(upkeep, UPKEEP_MS));
       if (ciWatch) timers.push(setInterval(() => ciWatch.look(), limits.ci_poll_seconds * 1000));
       void upkeep();
@@ -109,7 +106,7 @@ export function assembleTeammate(parts: TeammateParts) {
     async stop(): Promise<void> {
       timers.forEach(clearInterval);
       await queue.stop();
-      await delegation.stop();
+      await Promise.all([delegation.stop(), memory.stop()]);
       await Promise.all(parts.extensions.map((extension) => extension.close?.()));
       await events.flush();
     },

@@ -2,6 +2,7 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { startGitHub } from './github/index.ts';
+import { listen } from './github/listen.ts';
 import { type Script, startModel } from './model/index.ts';
 import { commitFiles, type Files, gitIn } from './sample-repository.ts';
 import { startSlack } from './slack/index.ts';
@@ -15,10 +16,12 @@ export async function startWorld(
   githubOptions: Parameters<typeof startGitHub>[0] = {},
 ) {
   const folder = await mkdtemp(join(tmpdir(), 'beavers-world-'));
-  const [slack, github, model] = await Promise.all([
+  const [slack, github, model, hub] = await Promise.all([
     startSlack(slackOptions),
     startGitHub(githubOptions),
     startModel(script),
+    // A model hub that has no models, so that nothing is downloaded and search is lexical.
+    listen(() => new Response(null, { status: 404 })),
   ]);
   const owner = slack.addUser({ name: 'owner' });
   const home = join(folder, 'home');
@@ -38,6 +41,7 @@ export async function startWorld(
       SLACK_API_URL: slack.apiUrl,
       GITHUB_TOKEN: github.token,
       GITHUB_API_URL: github.url,
+      HF_ENDPOINT: hub.url,
       PORT: '0',
     },
 
@@ -52,7 +56,7 @@ export async function startWorld(
     },
 
     async close(): Promise<void> {
-      await Promise.all([slack.close(), github.close(), model.close()]);
+      await Promise.all([slack.close(), github.close(), model.close(), hub.close()]);
       await rm(folder, { recursive: true, force: true, maxRetries: 5 });
     },
   };

@@ -1,5 +1,4 @@
 export { gitBranchPublisher } from './branch-publisher.ts';
-export { openNoteStore } from './note-store.ts';
 export { checkSigningKey } from './signing-key.ts';
 export { gitStagedChanges } from './staged-changes.ts';
 export { gitStaging } from './staging.ts';

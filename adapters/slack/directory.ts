@@ -23,7 +23,8 @@ export function slackDirectory(
   return {
     standing: async (person) => (await people.get(person)).standing,
 
-    isPublic: async ({ place, direct }) => !direct && (await openChannels.forceFetch(place).catch(() => false)),
+    isPublic: async ({ place, direct }, forceRefresh) =>
+      !direct && (await openChannels.forceFetch(place, { forceRefresh }).catch(() => false)),
 
     credit: async ({ actor, destination: { channel, thread } }) => ({
       name: await people.name(actor),

@@ -11,7 +11,7 @@ export interface Terminal {
   /** The person at the keyboard, who owns the home and so may approve. */
   user: string;
   trigger(text: string): Trigger;
-  /** Presses a button of the last message that had any. */
+  /** Presses a button of the last order or receipt that had any. */
   press(action: string): Press;
 }
 
@@ -68,7 +68,8 @@ export function openTerminal(asText: (message: Message) => string): Terminal {
         // A terminal cannot edit, so each message appears once, in its first form.
         if (printed.has(key)) return;
         printed.add(key);
-        buttons = message.buttons ?? buttons;
+        // An offer or a diff can come between an order and its approval.
+        if (message.buttons?.some(({ action }) => action === 'approve')) buttons = message.buttons;
         if (to.channel === HERE.channel) history.push({ speaker: 'you', text: asText(message) });
         process.stdout.write(`${renderMessage(message, process.stdout)}\n\n`);
       },

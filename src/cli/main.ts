@@ -4,16 +4,13 @@ import { Command } from 'commander';
 import { packageFile } from '../package-files.ts';
 import { sanitise } from '../secrets/sanitise.ts';
 import { messageOf } from '../text.ts';
+import { example, exit } from './ending.ts';
+import { addMemoryCommands } from './memory/commands.ts';
 
 // Left to grow, V8's space for new objects adds some 60 MB to a server, and makes it no faster.
 setFlagsFromString('--semi-space-growth-factor=1');
 // Everything that Beavers stores is private to its user.
 process.umask(0o077);
-
-/** Waits for the output, since a pipe is written asynchronously; then ends idle connections along with the process. */
-function exit(code: number): void {
-  process.stdout.write('', () => process.exit(code));
-}
 
 function fail(error: unknown): void {
   process.stderr.write(`${sanitise(messageOf(error))}\n`);
@@ -24,7 +21,6 @@ process.on('unhandledRejection', fail);
 // A reader such as `head` may leave early.
 process.stdout.on('error', () => process.exit(0));
 
-const example = (text: string) => `\nExample:\n  ${text}`;
 const REPO_OPTION = ['--repo <folder>', 'work on this local repository, whatever BEAVERS_REPOS lists'] as const;
 
 // Each command is imported when it runs, so that none pays for another's libraries.
@@ -66,6 +62,8 @@ program
     exit(await (await import('./tool.ts')).tool(name, json, options)),
   );
 
+addMemoryCommands(program);
+
 program
   .command('excerpt')
   .description('print the 4,096 bytes of a CI log that show its failure')
@@ -76,8 +74,8 @@ program
 
 program
   .command('doctor')
-  .description("rehearse a repository's set-up and checks in a real sandbox, and say what is missing")
-  .requiredOption('--repo <name>', 'a repository that BEAVERS_REPOS lists, or a local folder')
+  .description('check memory and its search, and give the fix for what is wrong')
+  .option('--repo <name>', "instead, rehearse this repository's or folder's set-up and checks in a real sandbox")
   .option('--json', 'print the result as JSON')
   .addHelpText('after', example('beavers doctor --repo acme/api'))
   .action(async (options) => exit(await (await import('./doctor.ts')).doctor(options)));

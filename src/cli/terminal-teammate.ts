@@ -37,8 +37,11 @@ async function approves({ yes }: TerminalOptions, reader?: Interface): Promise<b
 }
 
 /** `--yes` approves an order. It is no answer to a question that only the result raises. */
-async function takesOffer({ label }: Button, { yes }: TerminalOptions, reader?: Interface): Promise<boolean> {
-  if (!yes && hasTerminal() && (await confirm(`${label}?`, { reader }))) return true;
+const confirms = async (question: string, { yes }: TerminalOptions, reader?: Interface) =>
+  !yes && hasTerminal() && (await confirm(question, { reader }));
+
+async function takesOffer({ label }: Button, options: TerminalOptions, reader?: Interface): Promise<boolean> {
+  if (await confirms(`${label}?`, options, reader)) return true;
   note('What was not published is discarded.');
   return false;
 }
@@ -48,6 +51,7 @@ export async function openTeammate(options: TerminalOptions) {
   const config = new Config(process.env);
   const list = await repositoriesHere(config, options.repo);
   const { teammate, terminal, repositories } = await composeTerminal(config, list);
+  const offers: Pick<Button, 'label' | 'value'>[] = [];
   let current: string | undefined;
   let interruptedAt = Number.NEGATIVE_INFINITY;
 
@@ -64,19 +68,25 @@ export async function openTeammate(options: TerminalOptions) {
   async function follow(begin: () => Promise<void>, reader?: Interface) {
     const done = Promise.withResolvers<void>();
     const ending: { exitCode: number; offer?: Button } = { exitCode: 0 };
+    const atWork = new Set<string>();
+    const entered = ({ id, state }: Run) => {
+      if (state.is === 'done' || state.is === 'offered') atWork.delete(id);
+      else atWork.add(id);
+      if (state.is === 'offered') offers.push({ label: state.offer.accept, value: id });
+      // Once the reply is out, Ctrl-C has nothing to stop and simply ends the command.
+      if (!('offer' in state)) current = ['curating', 'telling', 'done'].includes(state.is) ? undefined : id;
+      if (atWork.size === 0) done.resolve();
+      if (state.is !== 'waiting') return;
+      approves(options, reader)
+        .then((approved) => teammate.inbox.press(terminal.press(approved ? 'approve' : 'reject')))
+        .catch(done.reject);
+    };
     const unsubscribe = teammate.events.subscribe((run, event) => {
       showProgress(event);
       ending.exitCode = exitCodeOf(run, event) ?? ending.exitCode;
       if (event.type === 'receipt') ending.offer = event.offer;
-      if (event.type !== 'state') return;
-      // Once the reply is out, Ctrl-C has nothing to stop and simply ends the command.
-      current = ['curating', 'done'].includes(event.state) ? undefined : run.id;
-      if (event.state === 'done') done.resolve();
-      if (event.state === 'waiting') {
-        approves(options, reader)
-          .then((approved) => teammate.inbox.press(terminal.press(approved ? 'approve' : 'reject')))
-          .catch(done.reject);
-      }
+      if (event.type === 'failure' && run.state.is === 'chosen') note(event.message);
+      if (event.type === 'state') entered(run);
     });
     await begin();
     await done.promise.finally(unsubscribe);
@@ -99,7 +109,12 @@ export async function openTeammate(options: TerminalOptions) {
         offer = after.offer;
         if (publishes) exitCode = after.exitCode;
       }
-      await teammate.announceMemory();
+      for (const [index, { label, value }] of offers.splice(0).entries()) {
+        const accepts = await confirms(`${label}${index > 0 ? ` number ${index + 1}` : ''}?`, options, reader);
+        if (!accepts) note('That needs a yes at a terminal, so it was not done.');
+        await follow(() => teammate.inbox.press({ ...terminal.press(accepts ? 'accept' : 'decline'), value }));
+      }
+      await teammate.memory.announce();
       return exitCode;
     },
   };

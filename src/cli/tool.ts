@@ -3,6 +3,7 @@ import { composeReading, repositoriesHere } from '../compose/reading.ts';
 import { Config } from '../config.ts';
 import { READ_SLACK } from '../conversation/chat-tools.ts';
 import { DELEGATE } from '../delegation/order/work-order.ts';
+import { PROPOSE_MEMORY, SEARCH_MEMORY, searchTool } from '../memory/tools.ts';
 import { Reading } from '../reading/reading.ts';
 import { readToolDefinitions, readTools } from '../reading/tools.ts';
 import { sanitise } from '../secrets/sanitise.ts';
@@ -11,27 +12,35 @@ import { messageOf } from '../text.ts';
 export async function tool(name: string | undefined, json: string, options: { list?: boolean }): Promise<number> {
   if (options.list) {
     process.stdout.write(
-      `${JSON.stringify([...readToolDefinitions(), definitionOf(READ_SLACK), definitionOf(DELEGATE)])}\n`,
+      `${JSON.stringify([...readToolDefinitions(), ...[READ_SLACK, SEARCH_MEMORY, PROPOSE_MEMORY, DELEGATE].map(definitionOf)])}\n`,
     );
     return 0;
   }
   if (!name) throw new Error('Name a tool, or see them all with: beavers tool --list');
-  if (name === DELEGATE.name) throw new Error('This command runs read tools only. For a change, use: beavers ask');
+  if (name === DELEGATE.name || name === PROPOSE_MEMORY.name)
+    throw new Error('This command runs read tools only. For a change, use: beavers ask');
   if (name === READ_SLACK.name)
     throw new Error('read_slack works only in Slack, where a request says who may see what.');
   const input = parseInput(json);
 
-  const config = new Config(process.env);
-  const { catalog, code, forge, redactor } = await composeReading(config, await repositoriesHere(config));
-  const { ok, text } = await callTool(
-    readTools(new Reading(catalog, code), forge),
-    { name, input },
-    new AbortController().signal,
-  );
+  const { tools, redactor } = await (name === SEARCH_MEMORY.name ? memoryTools() : codeTools());
+  const { ok, text } = await callTool(tools, { name, input }, new AbortController().signal);
   const result = redactor.redactKnown(text);
   if (!ok) throw new Error(result);
   process.stdout.write(`${process.stdout.isTTY ? sanitise(result) : result}\n`);
   return 0;
+}
+
+async function codeTools() {
+  const config = new Config(process.env);
+  const { catalog, code, forge, redactor } = await composeReading(config, await repositoriesHere(config));
+  return { tools: readTools(new Reading(catalog, code), forge), redactor };
+}
+
+async function memoryTools() {
+  const { searchableMemory, terminalReach } = await import('./memory/search.ts');
+  const { reader, redactor } = await searchableMemory();
+  return { tools: [searchTool((query) => reader.searchCommitted(query, terminalReach()))], redactor };
 }
 
 function parseInput(json: string): unknown {

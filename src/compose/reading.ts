@@ -1,13 +1,12 @@
-import { chmodSync, existsSync, mkdirSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { enclosingRepository } from '../../adapters/git/folder.ts';
 import { gitMirrors } from '../../adapters/git/mirrors.ts';
-import { sqliteLocks } from '../../adapters/sql/locks.ts';
 import type { GitAuthorization } from '../../ports/repository.ts';
 import type { Config } from '../config.ts';
-import { consoleLog } from '../log.ts';
 import { Catalog, type RepositoryList } from '../reading/catalog.ts';
-import { Redactor } from '../secrets/redactor.ts';
+import type { Redactor } from '../secrets/redactor.ts';
+import { composeHome } from './home.ts';
 
 export type Reading = Awaited<ReturnType<typeof composeReading>>;
 
@@ -36,26 +35,16 @@ export async function repositoriesHere(config: Config, folder?: string): Promise
 }
 
 export async function composeReading(config: Config, list: RepositoryList) {
-  try {
-    mkdirSync(config.home, { recursive: true, mode: 0o700 });
-    chmodSync(config.home, 0o700);
-  } catch (error) {
-    throw new Error(
-      `Cannot use ${config.home} (${(error as NodeJS.ErrnoException).code}). Set BEAVERS_HOME to a folder of your own.`,
-    );
-  }
-  const redactor = new Redactor();
-  for (const secret of config.secrets) redactor.learn(secret);
+  const { redactor, log, locks } = composeHome(config);
   const githubSettings =
     list.hosted.length > 0 ? { ...config.github(), onSecret: (token: string) => redactor.learn(token) } : undefined;
   const github =
     githubSettings && (await import('../../adapters/github/reading.ts')).connectGitHubReader(githubSettings);
-  const locks = sqliteLocks(join(config.home, 'locks'));
   return {
     ...{ list, redactor, locks, github, githubSettings },
-    log: consoleLog(redactor),
+    log,
     forge: github?.forge,
-    catalog: new Catalog(list, github?.host ?? { describe: noGitHub, list: noGitHub }),
+    catalog: new Catalog(list, github?.host),
     code: gitMirrors(join(config.home, 'mirrors'), locks, learning(redactor, github?.gitAuthorization)),
   };
 }

@@ -1,8 +1,6 @@
-import { join } from 'node:path';
 import type { Chat } from '../../ports/chat.ts';
 import type { ChatContext } from '../../ports/chat-context.ts';
 import type { Config } from '../config.ts';
-import { packageFile } from '../package-files.ts';
 import { composeChanges, composeCoder, composeSandboxes } from './changes.ts';
 import { composeExtensions } from './extensions.ts';
 import { clock, type Reading } from './reading.ts';
@@ -27,22 +25,20 @@ export async function composeTeammate(
   { chat, context }: { chat: Chat; context: ChatContext },
   approvers: string[],
 ) {
-  const [models, sandboxes, changes, { assembleTeammate }, { openNoteStore }] = await Promise.all([
+  const [models, sandboxes, changes, { assembleTeammate }, notes] = await Promise.all([
     composeModels(config),
     composeSandboxes(config, reading),
     composeChanges(config, reading),
     import('../teammate.ts'),
-    import('../../adapters/git/writing.ts'),
+    import('./memory.ts').then(({ composeNotes }) => composeNotes(config, reading, storage.origin)),
   ]);
-  const surfaces: [string, ...string[]] = storage.origin === 'slack' ? ['slack'] : ['terminal', 'slack'];
-  const memory = { folder: join(config.home, 'memory'), starter: packageFile('memory'), locks: reading.locks };
   const teammate = assembleTeammate({
     ...{ ...reading, ...storage, ...changes, chat, context, models, sandboxes, clock, approvers },
     policy: config.policy,
     extensions: await composeExtensions(config, reading),
     concurrency: config.concurrency(),
     coder: await composeCoder(config, reading, models.coder),
-    notes: await openNoteStore({ ...memory, surfaces }),
+    notes,
   });
   return { teammate, models };
 }

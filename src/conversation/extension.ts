@@ -1,4 +1,5 @@
 import type { Block } from '../../ports/message.ts';
+import type { Offer } from '../../ports/offer.ts';
 import type { Run } from '../../ports/run.ts';
 import type { Tool } from '../agent/tool.ts';
 import type { Evidence } from '../reading/evidence.ts';
@@ -10,6 +11,8 @@ export interface Extra {
   tools?: Tool[];
   /** Shown under the reply. Read once the loop has ended, so a tool may add to it. */
   notes?: Block[];
+  /** Put to the requester after the reply, and read as late as `notes`. */
+  offers?: Offer[];
 }
 
 /** Gives the front agent something more for one run: memory, skills or outside tools. */

@@ -6,6 +6,7 @@ import type { CodeReader } from '../../ports/code-reader.ts';
 import type { ForgeReader } from '../../ports/forge-reader.ts';
 import type { Block } from '../../ports/message.ts';
 import type { Model } from '../../ports/model.ts';
+import type { Offer } from '../../ports/offer.ts';
 import type { Change, Emit, Run, Usage } from '../../ports/run.ts';
 import type { Trigger } from '../../ports/trigger.ts';
 import { type LoopRequest, runLoop } from '../agent/loop.ts';
@@ -55,6 +56,7 @@ export interface Answer {
   usage: Usage;
   problem?: string;
   change?: Change;
+  offers: Offer[];
 }
 
 export class FrontAgent {
@@ -157,6 +159,7 @@ export class FrontAgent {
     return {
       blocks,
       usage,
+      offers: extras.flatMap(({ offers = [] }) => offers),
       problem: ending.is === 'failed' ? ending.problem : delegation.problem,
       change: proposal && { proposal, messages: result.messages, seen: reading.evidence.seen },
     };

@@ -1,141 +1,167 @@
-import { createHash } from 'node:crypto';
-import pLimit from 'p-limit';
-import type { NoteStore, NoteWriter } from '../../ports/note-store.ts';
-import type { Audience, Destination } from '../../ports/trigger.ts';
-import { code, codeBlock, line } from '../conversation/message.ts';
-import type { Outbox } from '../conversation/outbox.ts';
+import type { CommittedNotes } from '../../ports/committed-notes.ts';
+import type { HandEdit, NoteStore, NoteText, NoteWriter, Selection } from '../../ports/note-store.ts';
 import type { Redactor } from '../secrets/redactor.ts';
 import { oneLine } from '../secrets/sanitise.ts';
-import { messageOf, shortCommit } from '../text.ts';
-import { CORE_BYTES, contentLines, filesFor, renderCore } from './core.ts';
+import { counted } from '../text.ts';
+import { whyMisplaced } from './scopes.ts';
+import { describeRefused, Refusal, type Refused, saysTheSame, screen } from './screen.ts';
 
 export interface GateParts {
   store: NoteStore;
   redactor: Redactor;
-  outbox: Outbox;
-  owner: Destination;
-  /** Arranges a call of `announce` that survives a crash or an outage. */
-  announceSoon(): Promise<void>;
+  /** Something was committed or refused, which the owner must hear of. */
+  onNews(): Promise<void>;
 }
 
-export interface Edit {
-  path: string;
-  audience: Audience;
-  /** Gets the file as it is at the moment of writing, so no write rests on a stale read. */
-  change(text: string): string;
+/** Memory at the moment of writing. */
+export interface Draft {
+  paths(): Iterable<string>;
+  read(path: string): Promise<string | undefined>;
+}
+
+export interface Write {
+  /** The files that it may change. People's edits to them are taken in first. */
+  paths: string[];
+  /** Gives each file's new text, or undefined to delete it. It is asked again if what it read proves stale. */
+  plan(draft: Draft): Promise<Map<string, string | undefined>>;
+  /** By default it names the files. */
+  subject?: string;
   /** Who said it, and where. */
   source: string;
+  trailers?: Record<string, string>;
+  /** Takes the files that pass, and reports the others. Otherwise one refusal is the refusal of all. */
+  partly?: boolean;
+  /** An undo restores even whitespace and comments. */
+  exact?: boolean;
+  dryRun?: boolean;
+  onProgress?(done: number, total: number): void;
 }
 
-const FILE_BYTES = 64 * 1024;
-const meaning = (text: string) => contentLines(text).join(' ').replace(/\s+/g, ' ').trim();
+export interface Written {
+  commit?: string;
+  changed: string[];
+  refused: Refused[];
+}
+
+const ATTEMPTS = 5;
+
+const subjectFor = ([first, ...others]: NoteText[]) =>
+  others.length > 0
+    ? `Update ${counted(others.length + 1, 'file')}`
+    : `${first?.text === undefined ? 'Remove' : 'Update'} ${first?.path}`;
+
+function exactly(paths: string[]): Selection {
+  const files = new Set(paths);
+  const folders = new Set(paths.flatMap((path) => [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index))));
+  return { folder: (path) => folders.has(path), file: (path) => files.has(path) };
+}
 
 /** The one way into memory: every write is screened, committed and announced. Prompts see only what is committed. */
 export class MemoryGate {
   readonly #parts: GateParts;
-  readonly #oneAnnouncer = pLimit(1);
-  readonly #reported = new Set<string>();
+  readonly #refused = new Map<string, Refused & { version: string }>();
 
   constructor(parts: GateParts) {
     this.#parts = parts;
   }
 
-  /** Takes in what people edited by hand, so that this very request sees it. */
-  async read(audience: Audience): Promise<{ path: string; text: string }[]> {
-    const { store } = this.#parts;
-    const readOne = async (path: string) => {
-      try {
-        const { onDisk, committed } = await this.#versions(path);
-        if (onDisk === committed) return { path, text: committed };
-        await store.write((writer) => this.#adoptHandEdit(path, writer));
-      } catch (error) {
-        await this.#reportRefusal(path, messageOf(error));
-      }
-      return { path, text: (await store.committed(path)) ?? '' };
-    };
-    return Promise.all(filesFor(audience).map(readOne));
+  get committed(): CommittedNotes {
+    return this.#parts.store.committed;
   }
 
-  async recall(audience: Audience): Promise<string> {
-    return renderCore(await this.read(audience)).text;
+  /** The edits on disk that were not taken, and are still there. */
+  get refusedEdits(): (Refused & { version: string })[] {
+    return [...this.#refused.values()];
   }
 
-  /** Says whether anything changed. Rejects, with the reason, what it will not store. */
-  write({ path, audience, change, source }: Edit): Promise<boolean> {
-    const { store } = this.#parts;
+  filesIn(folder: string): ReturnType<NoteStore['filesIn']> {
+    return this.#parts.store.filesIn(folder);
+  }
+
+  tidy(): Promise<void> {
+    return this.#parts.store.tidy();
+  }
+
+  /** Takes in what people edited by hand. It waits for a writer only if there is something. */
+  async takeEdits(only?: Selection): Promise<void> {
+    if ((await this.#newEdits(only)).length === 0) return;
+    await this.#parts.store.write((writer) => this.#adopt(writer, only));
+  }
+
+  /** Rejects with a `Refusal` what it will not store. */
+  write(write: Write): Promise<Written> {
+    const { store, onNews } = this.#parts;
     return store.write(async (writer) => {
-      await this.#adoptHandEdit(path, writer);
-      const before = (await store.committed(path)) ?? '';
-      const after = change(before);
-      if (meaning(after) === meaning(before)) return false;
-
-      const files = await Promise.all(
-        filesFor(audience).map(async (file) => ({
-          path: file,
-          text: file === path ? after : ((await store.committed(file)) ?? ''),
-        })),
-      );
-      if (after.length > before.length && !renderCore(files).whole) {
-        throw new Error(`Memory is full (${CORE_BYTES} bytes). Remove or merge lines in the same edit.`);
+      for (let attempt = 1; attempt <= ATTEMPTS; attempt++) {
+        await this.#adopt(writer, exactly(write.paths));
+        const { files, refused } = await this.#prepare(write);
+        const written = { changed: files.map(({ path }) => path), refused };
+        if (files.length === 0 || write.dryRun) return written;
+        const commit = await writer.commit(files, await this.#message(files, write));
+        await onNews();
+        if (commit) return { ...written, commit };
       }
-      await this.#commit(
-        writer,
-        path,
-        after,
-        `Update ${path}\n\n${await this.#parts.redactor.redact(oneLine(source))}`,
-      );
-      return true;
+      throw new Refusal('The file keeps changing on disk, or git is told to ignore it, so it was left alone.');
     });
   }
 
-  /** Git itself records what the owner has seen, so a commit made at any moment, by anyone, is announced. */
-  announce(): Promise<void> {
-    const { store, outbox, owner } = this.#parts;
-    return this.#oneAnnouncer(async () => {
-      for (const { id, commit, subject, body, diff } of await store.unannounced()) {
-        const changes = diff.replace(/^(diff --git|index|new file mode) .*\n/gm, '');
-        const blocks = [line(code(shortCommit(commit)), ` ${subject}\n${body}`.trimEnd()), codeBlock(changes)];
-        await outbox.show(owner, `memory:${id}`, { title: 'Memory changed', blocks });
-        await store.markAnnounced(commit);
-      }
-    });
-  }
-
-  async #versions(path: string): Promise<{ onDisk: string; committed: string }> {
-    const { store } = this.#parts;
-    const [onDisk = '', committed = ''] = await Promise.all([store.onDisk(path), store.committed(path)]);
-    return { onDisk, committed };
-  }
-
-  async #adoptHandEdit(path: string, writer: NoteWriter): Promise<void> {
-    const { onDisk, committed } = await this.#versions(path);
-    if (onDisk !== committed) await this.#commit(writer, path, onDisk, `Update ${path}\n\nEdited on disk.`);
-  }
-
-  async #commit(writer: NoteWriter, path: string, text: string, message: string): Promise<void> {
-    if (Buffer.byteLength(text) > FILE_BYTES)
-      throw new Error(`${path} is larger than ${FILE_BYTES} bytes. Shorten it.`);
-    const [secret] = await this.#parts.redactor.find(text);
-    if (secret) {
-      const lineNumber = text.slice(0, secret.start).split('\n').length;
-      throw new Error(
-        `Line ${lineNumber} of ${path} would hold ${secret.kind}. Memory keeps no credentials: take it out.`,
-      );
+  async #prepare({ plan, partly, exact, onProgress }: Write): Promise<{ files: NoteText[]; refused: Refused[] }> {
+    const ids = await this.committed.list();
+    const read = async (path: string) => {
+      const id = ids.get(path);
+      return id && this.committed.read(id);
+    };
+    const [files, refused]: [NoteText[], Refused[]] = [[], []];
+    const planned = [...(await plan({ paths: () => ids.keys(), read }))];
+    for (const [index, [path, text]] of planned.entries()) {
+      onProgress?.(index, planned.length);
+      const before = await read(path);
+      if (exact ? before === text : saysTheSame(before, text)) continue;
+      const pending = this.#refused.get(path);
+      const problem = pending
+        ? `An edit to it on disk was not taken, and must not be overwritten. ${pending.problem}`
+        : await this.#problemWith({ path, text });
+      if (!problem) files.push({ path, text });
+      else if (partly) refused.push({ path, problem });
+      else throw new Refusal(await describeRefused({ path, problem }, this.#parts.redactor));
     }
-    await writer.commit(path, text, message);
-    await this.#parts.announceSoon();
+    return { files, refused };
   }
 
-  async #reportRefusal(path: string, reason: string): Promise<void> {
-    const key = `memory-refused:${createHash('sha256')
-      .update(path + reason)
-      .digest('hex')
-      .slice(0, 16)}`;
-    if (this.#reported.has(key)) return;
-    this.#reported.add(key);
-    const blocks = [line(reason, ' The file stays as you left it, and I use its last committed version.')];
-    const { outbox, owner } = this.#parts;
-    // The next request tries again. This one should not fail over it.
-    await outbox.show(owner, key, { title: 'Memory edit not taken', blocks }).catch(() => this.#reported.delete(key));
+  async #problemWith({ path, text }: NoteText): Promise<string | undefined> {
+    const { store, redactor } = this.#parts;
+    return store.obstacle(path) ?? (text === undefined ? undefined : screen(path, text, redactor));
+  }
+
+  async #message(files: NoteText[], about: Pick<Write, 'subject' | 'source' | 'trailers'>): Promise<string> {
+    const { subject = subjectFor(files), source, trailers = {} } = about;
+    const prose = await this.#parts.redactor.redact(`${oneLine(subject)}\n\n${oneLine(source)}`);
+    return [`${prose}\n`, ...Object.entries(trailers).map(([name, value]) => `${name}: ${oneLine(value)}`)].join('\n');
+  }
+
+  async #newEdits(only?: Selection): Promise<HandEdit[]> {
+    const edits = await this.#parts.store.handEdits(only);
+    const versions = new Map(edits.map(({ path, version }) => [path, version]));
+    for (const [path, { version }] of this.#refused) {
+      if ((only?.file(path) ?? true) && versions.get(path) !== version) this.#refused.delete(path);
+    }
+    return edits.filter(({ path }) => !this.#refused.has(path));
+  }
+
+  async #adopt(writer: NoteWriter, only?: Selection): Promise<void> {
+    const edits = await this.#newEdits(only);
+    if (edits.length === 0) return;
+    const ids = await this.committed.list();
+    const files: NoteText[] = [];
+    for (const { path, version, read } of edits) {
+      const file = read();
+      const misplaced = ids.has(path) ? undefined : whyMisplaced(path);
+      const problem =
+        'problem' in file ? file.problem : file.text !== undefined && (misplaced ?? (await this.#problemWith(file)));
+      if (problem) this.#refused.set(path, { path, problem, version });
+      else if ('text' in file) files.push(file);
+    }
+    if (files.length > 0) await writer.adopt(files, await this.#message(files, { source: 'Edited on disk.' }));
+    await this.#parts.onNews();
   }
 }

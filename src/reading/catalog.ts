@@ -7,6 +7,8 @@ export interface RepositoryList {
 }
 
 const REPOSITORY_NAME = /^[\w-]+\/(?!\.\.?$)[\w.-]+$/;
+const noHost = () => Promise.reject(new Error('BEAVERS_REPOS lists no GitHub repository.'));
+const NO_HOST: RepositoryHost = { describe: noHost, list: noHost };
 const same = (a: string, b: string) => a.toLowerCase() === b.toLowerCase();
 
 /** The repositories that Beavers may touch. Every read and every order finds its repository here. */
@@ -14,7 +16,7 @@ export class Catalog {
   readonly #list: RepositoryList;
   readonly #host: RepositoryHost;
 
-  constructor(list: RepositoryList, host: RepositoryHost) {
+  constructor(list: RepositoryList, host = NO_HOST) {
     this.#list = list;
     this.#host = host;
   }

@@ -1,9 +1,7 @@
 import type { Proposal } from '../../ports/change.ts';
 import type { ChatContext } from '../../ports/chat-context.ts';
 import type { Clock } from '../../ports/clock.ts';
-import type { Log } from '../../ports/log.ts';
 import type { Emit, Run, RunStore } from '../../ports/run.ts';
-import type { Trigger } from '../../ports/trigger.ts';
 import { addUsage, footer } from '../agent/usage.ts';
 import type { FrontAgent } from '../conversation/front-agent.ts';
 import { line, plainText } from '../conversation/message.ts';
@@ -14,6 +12,7 @@ import { orderCard } from '../delegation/order/order-card.ts';
 import { renderReceipt } from '../delegation/receipt/receipt.ts';
 import { clip } from '../reading/bounded.ts';
 import { messageOf } from '../text.ts';
+import { makeOffers } from './offers.ts';
 import type { ProgressBoard } from './progress.ts';
 import { situationOf, voidOrder } from './revising.ts';
 import type { Runner, StepContext, Steps } from './runner.ts';
@@ -29,29 +28,26 @@ export interface AnswerParts {
   runs: RunStore;
   runner: Runner;
   clock: Clock;
-  log: Log;
   approvers: readonly string[];
   approvals: Approvals;
   /** Starts the order's sandbox while it waits. */
   standBy(runId: string, proposal: Proposal): void;
   refusal(run: Run): Promise<string | undefined>;
-  curate(trigger: Trigger, emit: Emit): Promise<void>;
 }
 
 const MAX_RESTARTS = 10;
-const CURATOR_ATTEMPTS = 3;
 
 function failure(slot: State<'answered'>['slot'], message: string, emit: Emit): State<'answered'> {
   emit({ type: 'failure', message });
   return { is: 'answered', slot, reply: { blocks: [line(message)] }, failed: true, steeredBy: [] };
 }
 
-type AnswerSteps = Pick<Steps, 'accepted' | 'answering' | 'proposed' | 'reviewing' | 'answered' | 'curating'>;
+type AnswerSteps = Pick<Steps, 'accepted' | 'answering' | 'proposed' | 'reviewing' | 'answered'>;
 
 /** A reply is stored before it is shown, so a crash repeats the showing and never writes a second answer. */
 export function answerSteps(parts: AnswerParts): AnswerSteps {
-  const { front, context, outbox, board, runs, runner, clock, log } = parts;
-  const { refusal, curate, approvers, approvals, standBy } = parts;
+  const { front, context, outbox, board, runs, runner, clock } = parts;
+  const { refusal, approvers, approvals, standBy } = parts;
 
   const supervise = (run: Run, { emit, signal }: StepContext) => ({
     emit,
@@ -67,11 +63,12 @@ export function answerSteps(parts: AnswerParts): AnswerSteps {
     const supervision = { ...supervise(run, step), takeReplies };
     const { situation, revisedBy } = await situationOf(runs, run, approvers);
     const conversation = await context.conversation(run.trigger);
-    const { blocks, usage, problem, change } = await front.answer(run, conversation, situation, supervision);
+    const { blocks, usage, problem, change, offers } = await front.answer(run, conversation, situation, supervision);
     if (problem) step.emit({ type: 'failure', message: problem });
     const shown = {
       reply: { blocks, footer: footer(usage, clock.now() - run.createdAt) },
       steeredBy: problem ? [] : taken,
+      offers: problem ? [] : offers,
     };
     return change
       ? { is: 'proposed', change, revises: revisedBy(change.proposal), ...shown }
@@ -85,13 +82,13 @@ export function answerSteps(parts: AnswerParts): AnswerSteps {
       report: clip(work.report, 3000),
       commits: receipt.results.flatMap(({ commit, outcome }) => (commit ? headOf(commit, outcome) : [])),
     };
-    const { blocks, usage, problem } = await front.review(run, change, outcome, supervise(run, step));
+    const { blocks, usage, problem, offers } = await front.review(run, change, outcome, supervise(run, step));
     const lead = problem ? [line('The receipt stands, but I have not reviewed the change.')] : [];
     const reply = {
       blocks: [...lead, ...blocks],
       footer: footer(addUsage(work.usage, usage), clock.now() - change.decision.at),
     };
-    return { is: 'answered', slot: 'review', reply, failed: false, steeredBy: [] };
+    return { is: 'answered', slot: 'review', reply, failed: false, steeredBy: [], offers };
   }
 
   return {
@@ -114,6 +111,7 @@ export function answerSteps(parts: AnswerParts): AnswerSteps {
       standBy(run.id, change.proposal);
       await settleSteering(runs, runner, steeredBy);
       await showIn(outbox, run, 'reply', reply);
+      await makeOffers(parts, run, run.state.offers);
       if (await approvals.isWaived(run.trigger, change.proposal)) {
         return {
           is: 'decided',
@@ -136,17 +134,8 @@ export function answerSteps(parts: AnswerParts): AnswerSteps {
       const { slot, reply, failed, steeredBy } = run.state;
       await settleSteering(runs, runner, steeredBy);
       await showIn(outbox, run, slot, reply);
+      await makeOffers(parts, run, run.state.offers);
       return { is: failed ? 'done' : 'curating' };
-    },
-
-    async curating(run, { emit, attempt }) {
-      // Kept work repeats the trigger of a run that has had its turn.
-      if (!run.admitted) return { is: 'done' };
-      await curate(run.trigger, emit).catch((error) => {
-        if (attempt < CURATOR_ATTEMPTS) throw error;
-        log.warn('The curator gave up, so nothing from this request is remembered', error);
-      });
-      return { is: 'done' };
     },
   };
 }

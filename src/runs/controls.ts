@@ -20,6 +20,8 @@ export interface ControlParts {
   log: Log;
   approvers: readonly string[];
   approvals: Approvals;
+  /** By action, the presses that others handle. Each returns what to tell the person, if anything. */
+  buttons: ReadonlyMap<string, (press: Press) => Promise<string | undefined>>;
 }
 
 export const TOO_LATE =
@@ -36,11 +38,8 @@ export class Controls {
   }
 
   async press(press: Press): Promise<void> {
-    const { runs, chat, log } = this.#parts;
-    const run = await runs.get(press.value.split(' ')[0] ?? '');
-    const act = (found: Run) =>
-      press.action === 'stop' ? this.#pressStop(found, press.actor) : this.#decide(found, press);
-    const refusal = run ? await act(run) : 'I no longer have this request. Please ask again.';
+    const { chat, log, buttons } = this.#parts;
+    const refusal = await (buttons.get(press.action)?.(press) ?? this.#pressOnRun(press));
     // Not awaited: the press must be acknowledged at once.
     if (refusal)
       chat.whisper(press.destination, press.actor, refusal).catch((error) => log.warn('A notice was not shown', error));
@@ -63,6 +62,12 @@ export class Controls {
     // First, or each would start as a request of its own.
     for (const reply of await repliesTo(this.#parts.runs, run)) await this.stop(reply, by);
     return (await this.#parts.runner.redirect(run, closing)) || this.stop(await this.#parts.runs.get(run.id), by);
+  }
+
+  async #pressOnRun(press: Press): Promise<string | undefined> {
+    const run = await this.#parts.runs.get(press.value.split(' ')[0] ?? '');
+    if (!run) return 'I no longer have this request. Please ask again.';
+    return press.action === 'stop' ? this.#pressStop(run, press.actor) : this.#decide(run, press);
   }
 
   #mayStop({ trigger }: Run, actor: string): boolean {

@@ -19,7 +19,9 @@ export interface NoticeParts {
 const SLOTS: Slot[] = ['reply', 'order', 'receipt', 'review'];
 
 /** The steps that need no model. */
-export function noticeSteps(parts: NoticeParts): Pick<Steps, 'steering' | 'absorbed' | 'helping' | 'closing'> {
+export function noticeSteps(
+  parts: NoticeParts,
+): Pick<Steps, 'steering' | 'absorbed' | 'helping' | 'telling' | 'closing'> {
   const { outbox, marks, catalogFor, refusal } = parts;
 
   return {
@@ -41,6 +43,11 @@ export function noticeSteps(parts: NoticeParts): Pick<Steps, 'steering' | 'absor
         'reply',
         refused ? { blocks: [line(refused)] } : helpMessage(catalogFor(run.trigger).entries),
       );
+      return { is: 'done' };
+    },
+
+    async telling(run) {
+      await showIn(outbox, run, run.state.slot, run.state.message);
       return { is: 'done' };
     },
 

@@ -19,7 +19,7 @@ export type Step<Name extends StateName> = (
   context: StepContext,
 ) => Promise<State<(typeof STATES)[Name]['next'][number]>>;
 
-export type Steps = { [Name in Exclude<StateName, 'waiting' | 'kept' | 'done'>]: Step<Name> };
+export type Steps = { [Name in Exclude<StateName, 'waiting' | 'kept' | 'offered' | 'done'>]: Step<Name> };
 
 export interface RunnerParts {
   runs: RunStore;
@@ -56,8 +56,20 @@ export class Runner {
   async schedule({ id, state, trigger, version }: Run): Promise<void> {
     const { queue } = STATES[state.is];
     if (!queue) return;
-    const lane = queue === 'answers' ? trigger.lane : id;
+    // One person's "forget that" must not overtake their "remember this".
+    const lane = { answers: trigger.lane, curation: trigger.actor }[queue as string] ?? id;
     await this.#parts.queue.add({ queue, lane, key: `${id}:${version}`, payload: id });
+  }
+
+  /** Stores a run that code made, and sets it going. Safe to repeat: false if its key was taken already. */
+  async begin(run: Run): Promise<boolean> {
+    const { runs, events } = this.#parts;
+    const created = await runs.create(run);
+    if (created) events.emitter(run)({ type: 'state', state: run.state.is });
+    const stored = created ? run : await runs.find(run.trigger);
+    // A crash may have come between storing and scheduling.
+    if (stored?.version === 0) await this.schedule(stored);
+    return created;
   }
 
   /** Moves a run from outside its steps, and ends any step at work on it. False if the run had moved meanwhile. */

@@ -26,7 +26,11 @@ export const STATES = {
   released: { queue: 'notices', next: ['publishing', 'done'] },
   reviewing: { queue: 'answers', next: ['answered', 'closing'] },
   answered: { queue: 'answers', next: ['curating', 'done'] },
-  curating: { queue: 'curation', next: ['done'] },
+  curating: { queue: 'curation', next: ['telling', 'done'] },
+  offering: { queue: 'notices', next: ['offered', 'chosen'] },
+  offered: { queue: undefined, next: ['chosen'] },
+  chosen: { queue: 'notices', next: ['telling'] },
+  telling: { queue: 'notices', next: ['done'] },
   // Behind the run that it steers. If its turn comes, that run ended without it, and it gets an answer of its own.
   steering: { queue: 'answers', next: ['absorbed', 'answering', 'closing'] },
   absorbed: { queue: 'notices', next: ['curating'] },
@@ -73,7 +77,9 @@ export function decide(state: RunState, verdict: Verdict): State<'decided' | 're
   return pending.next({ verdict: approve ? approval : 'rejected', by, at });
 }
 
-export function expired(state: RunState, at: number): State<'decided' | 'released'> | undefined {
+export function expired(state: RunState, at: number): State<'decided' | 'released' | 'chosen'> | undefined {
+  const decision = { verdict: 'expired', by: '', at } as const;
+  if (state.is === 'offered' && at > state.expiresAt) return { is: 'chosen', offer: state.offer, decision };
   const pending = pendingIn(state);
-  return pending && at > pending.expiresAt ? pending.next({ verdict: 'expired', by: '', at }) : undefined;
+  return pending && at > pending.expiresAt ? pending.next(decision) : undefined;
 }

@@ -12,6 +12,8 @@ const VERBS = new Map(
     job_log: 'Reading the log of job',
     deployments: 'Reading the deployments of',
     read_slack: 'Reading Slack',
+    search_memory: 'Searching memory for',
+    propose_memory: 'Noting a fact to confirm',
     delegate: 'Writing a work order for',
   }),
 );

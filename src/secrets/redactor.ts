@@ -3,7 +3,7 @@ import { secretLintProfiler } from '@secretlint/profiler';
 import { rules } from '@secretlint/secretlint-rule-preset-recommend';
 import { type Finding, heuristicFindings } from './heuristics.ts';
 
-const MASK = '[redacted]';
+export const MASK = '[redacted]';
 // Shorter values, such as the dummy key of a local model server, would match ordinary words.
 const SHORTEST_SECRET = 12;
 

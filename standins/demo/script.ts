@@ -57,7 +57,7 @@ function turnsFor({ tools, system, messages }: ModelRequest): ScriptedAnswer[] {
       'The diff does what you asked. The check is now `>=`, and a new test covers $50.00:\n`test/shipping.test.js:7`';
     return [call('delegate', ORDER), call('diff', { repo: REPO, ref: branch, base: 'main' }), { text: verdict }];
   }
-  if (asks(FACT)) return [{ text: 'Understood. I will pass that on to the curator.' }];
+  if (asks(FACT)) return [{ text: 'Understood.' }];
   return [{ text: system.includes(KEPT) ? `From the team's memory: ${KEPT}` : 'My memory is empty.' }];
 }
 

@@ -1,0 +1,109 @@
+import { randomUUID } from 'node:crypto';
+import type { Chat } from '../../ports/chat.ts';
+import type { ChatContext } from '../../ports/chat-context.ts';
+import type { Log } from '../../ports/log.ts';
+import type { Model } from '../../ports/model.ts';
+import type { Queue } from '../../ports/queue.ts';
+import type { Press, Trigger } from '../../ports/trigger.ts';
+import { line } from '../conversation/message.ts';
+import type { Outbox } from '../conversation/outbox.ts';
+import type { Catalog } from '../reading/catalog.ts';
+import type { DeedHandler } from '../runs/offers.ts';
+import type { Redactor } from '../secrets/redactor.ts';
+import { messageOf, shortCommit } from '../text.ts';
+import { Announcer } from './announcer.ts';
+import { keep } from './keeping.ts';
+import { type MemoryPorts, openMemory } from './open.ts';
+import { recall } from './recall.ts';
+import { scopes as scopesFor } from './scopes.ts';
+import { curationSteps } from './steps.ts';
+import { undo } from './undo.ts';
+
+export interface MemoryParts {
+  notes: MemoryPorts;
+  origin: Trigger['origin'];
+  chat: Chat;
+  context: ChatContext;
+  outbox: Outbox;
+  queue: Queue;
+  models: { curator: Model };
+  catalog: Catalog;
+  catalogFor(trigger: Trigger): Catalog;
+  /** The owner comes first. */
+  approvers: readonly string[];
+  redactor: Redactor;
+  log: Log;
+}
+
+// Others write memory too: a person with an editor or git, or a terminal on the same home.
+const WATCH_MS = 10_000;
+
+/** Joins memory to the runs that read and write it, and to its owner. */
+export function assembleMemory(ports: MemoryParts) {
+  const { chat, outbox, queue, log, catalogFor } = ports;
+  const announceSoon = () =>
+    queue.add({ queue: 'announcements', key: randomUUID(), lane: 'memory', payload: 'memory' });
+  const memory = openMemory(ports.notes, { ...ports, onNews: announceSoon });
+  const { gate, history, search } = memory;
+  const announcer = new Announcer({ history, gate, outbox, owner: chat.owner });
+  const parts = { ...ports, ...memory, scopes: scopesFor(ports) };
+
+  const announce = () => announcer.announce();
+  let indexed: unknown;
+  async function catchUp(): Promise<void> {
+    const listing = await gate.committed.list();
+    // A terminal may be gone before an index is whole, so there only a search builds it.
+    if (listing !== indexed && ports.origin !== 'terminal') search.catchUp();
+    indexed = listing;
+    await announce();
+  }
+
+  const remember: DeedHandler<'remember'> = async ({ path, fact }, run) => {
+    await keep(parts, run, { file: path, add: [fact] }, 'Confirmed');
+    return line('Remembered.');
+  };
+
+  let watch: NodeJS.Timeout | undefined;
+  return {
+    ...{ gate, scopes: parts.scopes, announce, remember },
+    extension: recall(parts),
+    steps: curationSteps({
+      ...parts,
+      model: ports.models.curator,
+      repositoriesFor: ({ trigger }) => catalogFor(trigger).entries,
+    }),
+    searchStatus: () => search.status(),
+    tidy: () => gate.tidy().catch((error) => log.warn("Memory's history was not packed", error)),
+
+    async pressUndo({ actor, value }: Press): Promise<string | undefined> {
+      if (actor !== ports.approvers[0]) return 'Only the owner can undo a change to memory.';
+      try {
+        const target = await history.find(value);
+        if (!target) return "That change is no longer in memory's history.";
+        const commit = await undo(memory, target, 'Undone by the owner in Slack.');
+        const ending = commit ? `Undone by ${shortCommit(commit)}.` : 'Nothing of this change is left to undo.';
+        announcer.show(target, ending).catch((error) => log.warn('An Undo button was not taken away', error));
+        return undefined;
+      } catch (error) {
+        return `That was not undone. ${messageOf(error)}`;
+      }
+    },
+
+    async start(): Promise<void> {
+      queue.work('announcements', 1, catchUp);
+      await announceSoon();
+      const look = async () => {
+        await gate.takeEdits().catch((error) => log.warn('Edits to memory were not taken in', error));
+        await catchUp().catch((error) => log.warn('A memory change is not announced yet', error));
+        watch?.refresh();
+      };
+      watch = setTimeout(look, WATCH_MS);
+    },
+
+    async stop(): Promise<void> {
+      clearTimeout(watch);
+      watch = undefined;
+      await search.close();
+    },
+  };
+}

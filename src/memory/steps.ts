@@ -1,0 +1,22 @@
+import type { Log } from '../../ports/log.ts';
+import type { NoteHistory } from '../../ports/note-history.ts';
+import type { Steps } from '../runs/runner.ts';
+import { type CuratorParts, curate } from './curator.ts';
+import { outcomeOf } from './outcome.ts';
+import { asksOfMemory } from './requests.ts';
+
+const ATTEMPTS = 3;
+
+export const curationSteps = (parts: CuratorParts & { history: NoteHistory; log: Log }): Pick<Steps, 'curating'> => ({
+  async curating(run, { emit, attempt }) {
+    // Kept work repeats the trigger of a run that has had its turn.
+    if (!run.admitted || run.trigger.automated) return { is: 'done' };
+    const problems = await curate(parts, run, emit).catch((error: Error) => {
+      if (attempt < ATTEMPTS) throw error;
+      parts.log.warn('The curator gave up', error);
+      return asksOfMemory(run.trigger.text) ? [new Error(`${error.message} Please tell me again.`)] : [];
+    });
+    const message = await outcomeOf(parts.history, run, problems, !(await parts.scopes.toWrite(run.trigger)).shared);
+    return message ? { is: 'telling', slot: 'memory', message } : { is: 'done' };
+  },
+});
