@@ -1,46 +1,58 @@
-import { stripVTControlCharacters } from 'node:util';
+import { type Block, blockBatches } from './log/blocks.ts';
+import { nearestLines } from './log/choose.ts';
+import { rateLines } from './log/distance.ts';
+import { linesOf, shortened } from './log/lines.ts';
+import { blocksWorthReading } from './log/sieve.ts';
 
 const EXCERPT_BYTES = 4096;
-/** At three bytes each, a whole line still fits in an excerpt. */
-const LINE_CHARACTERS = 1200;
-const TIMESTAMP = /^\d{4}-\d\d-\d\dT[\d:.]+Z ?/;
+const PAGE_BLOCKS = 20;
+const PAGE_LINE_BYTES = 3600;
+const EMPTY = 'The log is empty.';
 
-/** Splits a stream into lines. A long one keeps its two ends, so memory stays small whatever arrives. */
-async function* lineBatches(chunks: AsyncIterable<string>): AsyncIterable<string[]> {
-  const half = LINE_CHARACTERS / 2;
-  const shortened = (line: string) =>
-    line.length > LINE_CHARACTERS ? `${line.slice(0, half)}… [cut] …${line.slice(-half)}` : line;
-  let unfinished = '';
-  for await (const chunk of chunks) {
-    const lines = (unfinished + chunk).split('\n').map(shortened);
-    unfinished = lines.pop() ?? '';
-    yield lines;
-  }
-  if (unfinished) yield [unfinished];
+interface ExcerptOptions {
+  /** The most that the whole excerpt may take as UTF-8. A smaller one keeps the heart of the failure. */
+  bytes?: number;
+  /** Given here, because a mask can be longer than the secret that it hides, and must fit too. */
+  redact?: (text: string) => string | Promise<string>;
 }
 
-function readable(line: string): string {
-  const plain = stripVTControlCharacters(line.replace(TIMESTAMP, '')).trimEnd();
-  // A progress bar redraws its line after each carriage return.
-  return plain.slice(plain.lastIndexOf('\r') + 1).toWellFormed();
+/** The lines of a CI log that show why it failed, safe to display. Each run of them is headed `[lines 12-40]`. */
+export async function logExcerpt(
+  log: AsyncIterable<string>,
+  { bytes = EXCERPT_BYTES, redact = (text) => text }: ExcerptOptions = {},
+): Promise<string> {
+  const blocks = await blocksWorthReading(log);
+  const lines = rateLines(linesOf(blocks));
+  if (lines.length === 0) return EMPTY.slice(0, bytes);
+  for (let room = bytes; room > 0; ) {
+    const excerpt = await redact(nearestLines(lines, blocks.at(-1)?.last ?? 0, room));
+    const excess = Buffer.byteLength(excerpt) - bytes;
+    if (excess <= 0) return excerpt;
+    room -= Math.min(excess, Math.ceil(room / 10));
+  }
+  return '';
 }
 
-/** The part of a CI log to show a model: the last 4 KB of it, or of the lines before line `before`. */
-export async function logExcerpt(log: AsyncIterable<string>, before = Number.POSITIVE_INFINITY): Promise<string> {
-  const kept: string[] = [];
-  let bytes = 0;
-  let last = 0;
-  for await (const batch of lineBatches(log)) {
-    for (const line of batch.slice(0, before - 1 - last).map(readable)) {
-      last += 1;
-      kept.push(line);
-      bytes += Buffer.byteLength(line) + 1;
-      while (bytes > EXCERPT_BYTES) bytes -= Buffer.byteLength(kept.shift() ?? '') + 1;
-    }
-    if (last === before - 1) break;
+/** The 4 KB that come before line `before`, with no line left out. */
+export async function logPage(log: AsyncIterable<string>, before: number): Promise<string> {
+  let blocks: Block[] = [];
+  for await (const batch of blockBatches(log)) {
+    blocks = [...blocks, ...batch.filter(({ first }) => first < before)].slice(-PAGE_BLOCKS);
+    if ((blocks.at(-1)?.last ?? 0) >= before - 1) break;
   }
-  if (last === 0) return 'The log is empty.';
-  const first = last - kept.length + 1;
+  const lines = linesOf(blocks).filter(({ number }) => number < before);
+  const last = lines.at(-1)?.number;
+  if (!last) return EMPTY;
+
+  const shown: string[] = [];
+  let room = EXCERPT_BYTES;
+  for (const line of lines.toReversed()) {
+    const text = shortened(line.text, PAGE_LINE_BYTES);
+    room -= Buffer.byteLength(text) + 1;
+    if (room < 0) break;
+    shown.unshift(text);
+  }
+  const first = last - shown.length + 1;
   const earlier = first > 1 ? `, earlier ones cut. Call again with before=${first}` : '';
-  return [`[lines ${first}-${last}${earlier}]`, ...kept].join('\n');
+  return [`[lines ${first}-${last}${earlier}]`, ...shown].join('\n');
 }

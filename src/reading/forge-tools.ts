@@ -3,7 +3,7 @@ import type { ForgeReader } from '../../ports/forge-reader.ts';
 import type { HostedRepository } from '../../ports/repository.ts';
 import { defineTool, type Tool } from '../agent/tool.ts';
 import { page } from './bounded.ts';
-import { logExcerpt } from './forge-log.ts';
+import { logExcerpt, logPage } from './forge-log.ts';
 import { checkLines, deploymentLine, issueLines, shortLine, summaryLine } from './forge-text.ts';
 import { offset, repo } from './inputs.ts';
 
@@ -78,12 +78,14 @@ const checks = (forge: ForgeReader, scope: ForgeScope) =>
 const jobLog = (forge: ForgeReader, scope: ForgeScope) =>
   defineTool({
     name: 'job_log',
-    description: "The end of a CI job's log, or the part before a line number.",
+    description:
+      "The lines of a CI job's log that show why it failed. To read any other part, give the line number that it comes before.",
     input: z.strictObject({ repo, job: positive, before: z.int().min(2).optional() }),
     async run({ repo, job: id, before }, signal) {
       const { name } = await scope.hosted(repo);
       const { job, log } = await forge.jobLog(name, id, signal);
-      return `${shortLine(job.name)}: ${job.state} ${job.url ?? ''}\n${await logExcerpt(log, before)}`;
+      const text = await (before ? logPage(log, before) : logExcerpt(log));
+      return `${shortLine(job.name)}: ${job.state} ${job.url ?? ''}\n${text}`;
     },
   });
 
