@@ -23,7 +23,7 @@ export async function logExcerpt(
 ): Promise<string> {
   const blocks = await blocksWorthReading(log);
   const lines = rateLines(linesOf(blocks));
-  if (lines.length === 0) return EMPTY.slice(0, bytes);
+  if (!lines.some(({ text }) => text)) return EMPTY.slice(0, bytes);
   for (let room = bytes; room > 0; ) {
     const excerpt = await redact(nearestLines(lines, blocks.at(-1)?.last ?? 0, room));
     const excess = Buffer.byteLength(excerpt) - bytes;

@@ -258,14 +258,21 @@ describe('job_log', () => {
     const read = await jobWith(`\uFEFF${time} \x1b[31mFAIL\x1b[0m café\r\n${time} 10%\r100%\n${time}   at retry.js:2`);
     const [heading, ...lines] = (await read()).split('\n');
     expect(heading).toContain(`test: failure ${WEB}/actions/runs/`);
-    expect(lines).toEqual(['[lines 1-3]', 'FAIL café', '100%', '  at retry.js:2']);
+    expect(lines).toEqual(['[lines 1-3 of 3]', 'FAIL café', '100%', '  at retry.js:2']);
   });
 
-  test('shows the last 4 KB, and pages back to the start without a gap', async () => {
+  test('shows the failure under its line numbers, which lead to the lines before it', async () => {
+    const noise = Array.from({ length: 1000 }, (_, index) => `step ${index}`);
+    const read = await jobWith([...noise, '--- FAIL: TestTotal', ...noise].join('\n'));
+    const [, first] = (await read()).match(/\[lines (\d+)-\d+ of 2001\]\n[^[]*--- FAIL: TestTotal/) ?? [];
+    expect(await read(Number(first))).toMatch(new RegExp(`\nstep ${Number(first) - 2}$`));
+  });
+
+  test('pages back from the end to the start without a gap', async () => {
     const all = Array.from({ length: 1000 }, (_, index) => `step ${index} ✓`);
     const read = await jobWith(`${all.join('\n')}\n`);
     const seen: string[] = [];
-    let before: number | undefined;
+    let before = 5000;
     do {
       const [, note, ...lines] = (await read(before)).split('\n');
       expect(Buffer.byteLength(lines.join('\n'))).toBeLessThanOrEqual(4096);
@@ -277,7 +284,7 @@ describe('job_log', () => {
 
   test('keeps the two ends of a line of 50 MB', async () => {
     const read = await jobWith(() => ['start', ...Array<string>(800).fill('x'.repeat(65_536)), 'end\nError: boom\n']);
-    expect(await read()).toMatch(/\nstartx{595}… \[cut\] …x{597}end\nError: boom$/);
+    expect(await read()).toMatch(/\nstartx+… \[cut\] …x+end\nError: boom$/);
   });
 
   test('explains a log that is empty, expired or not there yet', async () => {

@@ -12,9 +12,12 @@ interface Row extends RatedLine {
   indented: boolean;
 }
 
+type Rates = Record<'indented' | 'plain' | 'routine', number>;
+
 const SIGNAL_DISTANCE = { verdict: 0, error: 400, hint: 1000 };
 /** Added for each line of the same kind that comes first, so that one failure is shown whole before many in part. */
 const PER_RIVAL = 100;
+const MOST_RIVALS = 15;
 const PER_REPEAT = 300;
 const PER_BLANK_LINE = 40;
 const COMMAND_DISTANCE = 500;
@@ -28,15 +31,16 @@ const ROLES = {
 };
 const END_OF_OTHER_STEP = 1000;
 const ORDINARY_LENGTH = 200;
+const MOST_FOR_LENGTH = 700;
 
 /** What a byte adds to the distance. Detail follows its heading more often than it precedes it, and is indented. */
-const RATES = {
+const RATES: Record<'afterSignal' | 'beforeSignal' | 'beforeEnd', Rates> = {
   afterSignal: { indented: 0.3, plain: 1.2, routine: 5 },
   beforeSignal: { indented: 1.5, plain: 3, routine: 8 },
   beforeEnd: { indented: 0.8, plain: 0.8, routine: 2.5 },
 };
 
-function stride({ text, signal, indented }: Row, rates: (typeof RATES)['beforeEnd']): number {
+function stride({ text, signal, indented }: Row, rates: Rates): number {
   if (!text) return PER_BLANK_LINE;
   const rate = signal === 'routine' ? rates.routine : indented ? rates.indented : rates.plain;
   return rate * Math.min(text.length, ORDINARY_LENGTH);
@@ -61,16 +65,16 @@ function rateSignals(rows: Row[]): void {
       const shape = shapeOf(row.text);
       const seen = repeats.get(shape) ?? 0;
       repeats.set(shape, seen + 1);
-      row.distance = distance + PER_RIVAL * Math.min(place, 15) + PER_REPEAT * Math.log2(seen + 1);
+      row.distance = distance + PER_RIVAL * Math.min(place, MOST_RIVALS) + PER_REPEAT * Math.log2(seen + 1);
     }
   }
 }
 
 /** Walks the rows, and brings each as near as the nearest source behind it allows. */
-function spread(rows: Row[], sources: Map<Row, number>, rates: (typeof RATES)['beforeEnd']): void {
+function spread(rows: Row[], sources: Map<Row, number>, rates: Rates): void {
   let distance = Number.POSITIVE_INFINITY;
   for (const row of rows) {
-    distance = Math.min(distance + stride(row, rates), sources.get(row) ?? distance + stride(row, rates));
+    distance = Math.min(distance + stride(row, rates), sources.get(row) ?? Number.POSITIVE_INFINITY);
     row.distance = Math.min(row.distance, distance);
   }
 }
@@ -87,25 +91,26 @@ function rateStep(rows: Row[], failed: boolean): void {
   if (failed && command && /^(?:Run|\$) /.test(command.text)) {
     command.distance = Math.min(command.distance, COMMAND_DISTANCE);
   }
-  for (const row of written) row.distance += Math.max(row.text.length - ORDINARY_LENGTH, 0) / 2;
+  // A long line has to be nearer than a short one to earn its room.
+  for (const row of written)
+    row.distance += Math.min(Math.max(row.text.length - ORDINARY_LENGTH, 0) / 2, MOST_FOR_LENGTH);
 }
 
-/** Rates every line that has text. The failure lies at the end of a failed step, and around its signals. */
+/** The failure lies at the end of a failed step, and around its signals. */
 export function rateLines(lines: Line[]): RatedLine[] {
   const steps = stepsOf(lines).map((step) => ({ ...step, rows: rowsOf(step) }));
-  const failed = steps.filter((step) => step.failed);
-  const hasEvidence = failed.some(({ rows }) =>
-    rows.slice(0, -1).some(({ signal }) => signal === 'verdict' || signal === 'error'),
+  const hasOutput = steps.some(
+    ({ failed, rows, preamble }) => failed && rows.slice(preamble || 1, -1).some(({ text }) => text),
   );
   let failedSoFar = 0;
   return steps.flatMap(({ rows, failed, cleanUp }) => {
     rateStep(rows, failed);
-    const unfailed = hasEvidence || failedSoFar > 0 ? ROLES.passed : ROLES.suspect;
+    const unfailed = hasOutput || failedSoFar > 0 ? ROLES.passed : ROLES.suspect;
     const { base, scale } = cleanUp ? ROLES.cleanUp : failed ? ROLES.failed : unfailed;
     const delay = failed ? LATER_STEP * failedSoFar++ : 0;
     for (const row of rows) row.distance = base + delay + scale * row.distance;
     const ending = rows.at(-1);
     if (failed && ending) ending.distance = Math.min(ending.distance, delay + COMMAND_DISTANCE);
-    return rows.filter(({ text }) => text);
+    return rows;
   });
 }

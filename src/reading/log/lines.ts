@@ -17,7 +17,6 @@ const FOLD =
   // biome-ignore lint/suspicious/noControlCharactersInRegex: Buildkite wraps its timestamps in them
   /travis_(?:fold|time):(?:start|end):[\w.:=,-]*|section_(?:start|end):\d+:[\w.[\]=,-]*|##\[(?:end)?group\]|::(?:end)?group::|\x1b_bk;t=\d+\x07/g;
 const PROGRESS = /\d ?%|\d ?\/ ?\d|\d ?[kKMG]i?B\b|[\u2800-\u28ff█]|[#=.]{4}|^\W*$/;
-const REDRAWS_READ = 8;
 const LONGEST_SECRET = 200;
 
 export const shapeOf = (text: string): string => text.slice(0, 120).replace(/\d+/g, '0');
@@ -30,10 +29,7 @@ function lastDrawn(line: string): string {
     .filter((part) => part.trim());
   const isStale = (part: string, next?: string) =>
     next !== undefined && (PROGRESS.test(part) || shapeOf(next).startsWith(shapeOf(part)));
-  return parts
-    .slice(-REDRAWS_READ)
-    .filter((part, index, drawn) => !isStale(part, drawn[index + 1]))
-    .join(' ');
+  return parts.filter((part, index) => !isStale(part, parts[index + 1])).join(' ');
 }
 
 function readable(raw: string): string {

@@ -37,7 +37,7 @@ function split(lines: Line[]): Step[] {
     step.failed ||= failedEnd || line.text.startsWith('##[error]');
     if (failedEnd || PASSED_END.test(line.text)) step = undefined;
   }
-  return steps.filter(({ lines }) => lines.some(({ text }) => text));
+  return steps;
 }
 
 /** Splits a log where its runner marked steps. A log with no marks is one step. */
@@ -45,7 +45,7 @@ export function stepsOf(lines: Line[]): Step[] {
   const steps = split(lines);
   // Some runners report a failure only after they have cleaned up, and some logs never report one.
   if (!steps.some(({ failed, cleanUp }) => failed && !cleanUp)) {
-    const last = steps.findLast(({ cleanUp }) => !cleanUp) ?? steps.at(-1);
+    const last = steps.findLast(({ cleanUp, lines }) => !cleanUp && lines.some(({ text }) => text));
     if (last) last.failed = true;
   }
   return steps;
