@@ -75,6 +75,9 @@ export async function startSlack(options: SlackOptions = {}) {
 
     addUser: (user: NewUser) => workspace.addUser(user).id,
     addChannel: (channel: NewChannel) => workspace.addChannel(channel).id,
+    makePrivate(channel: string): void {
+      workspace.channel(channel).kind = 'group';
+    },
     shareChannel(channel: string): void {
       workspace.channel(channel).shared = true;
     },

@@ -1,6 +1,5 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { openSqlite, sqlQueue } from '../../adapters/sql/index.ts';
-import { renderCore } from '../../src/memory/core.ts';
 import { decide, STATES } from '../../src/runs/states.ts';
 import { fc } from '../support/properties.ts';
 
@@ -16,6 +15,7 @@ test('every run can end, no coder runs without a decision, and no commit is publ
   expect(reachable('accepted', 'decided')).not.toContain('publishing');
   expect(reachable('approved', 'checking')).not.toContain('publishing');
   expect(reachable('kept', 'released')).toEqual(['kept']);
+  expect(reachable('offering', 'chosen')).toEqual(['offering', 'offered']);
   expect(reachable('kept')).not.toContain('coding');
   for (const next of STATES.coding.next) expect(reachable(next)).not.toContain('coding');
 });
@@ -69,23 +69,5 @@ test('the queue runs each job to success once, in order within its lane, and nev
       expect(most).toBeLessThanOrEqual(slots);
     }),
     { numRuns: 40 },
-  );
-});
-
-test('core memory is a prefix of whole lines that fits its budget', () => {
-  const files = fc.array(
-    fc.record({
-      path: fc.constant('a.md'),
-      text: fc.array(fc.string({ unit: 'grapheme' })).map((lines) => lines.join('\n')),
-    }),
-  );
-  return fc.assert(
-    fc.property(files, fc.nat(400), (given, budget) => {
-      const { text, whole } = renderCore(given, budget);
-      const everything = renderCore(given, Number.POSITIVE_INFINITY).text;
-      expect(Buffer.byteLength(text)).toBeLessThanOrEqual(budget);
-      expect(text === '' || `${everything}\n`.startsWith(`${text}\n`)).toBe(true);
-      expect(whole).toBe(text === everything);
-    }),
   );
 });

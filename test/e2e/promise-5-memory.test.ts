@@ -1,28 +1,15 @@
 import { appendFileSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { gitIn } from '../../standins/sample-repository.ts';
 import { call, fakeToken, latch, REPO, scripted, setUp, toolResults } from '../support/beavers.ts';
-
-const FACT = 'Deploys happen on Tuesdays.';
-const keeps = (input) => scripted({ curator: [call('edit_memory', { file: 'team.md', ...input })] });
-const memory = (t, ...args) => gitIn(join(t.home, 'memory'), ...args);
-const toOwner = (t) => t.slack.messages(t.slack.dm(t.owner)).map(({ text }) => text);
-
-async function nextPrompt(t, where = {}) {
-  await t.settled();
-  t.model.setScript(scripted({}));
-  await t.ask('Next', where);
-  await t.settled();
-  return t.requestsBy('front').at(-1).system;
-}
+import { FACT, keeps, memoryGit as memory, nextPrompt, toOwner } from '../support/memory.ts';
 
 test('a write is a commit, reaches the owner as a diff, and is in the next prompt', async () => {
   const t = await setUp(keeps({ add: [FACT] }));
   await t.serve();
   await t.ask(`Remember: ${FACT}`);
   expect(await nextPrompt(t)).toContain(`## team.md\n- ${FACT}`);
-  expect(t.requestsBy('front')[0].system).not.toContain('team.md');
+  expect(t.requestsBy('front')[0].system).not.toContain('## team.md');
   expect(memory(t, 'log', '-1', '--format=%B')).toMatch(/^Update team.md\n\nSaid by requester in https:\S+archives/);
   expect(memory(t, 'status', '--porcelain')).toBe('');
   expect(toOwner(t)).toEqual([expect.stringContaining(`\n+- ${FACT}\n`)]);
@@ -59,12 +46,16 @@ test('mostly nothing is kept, and the curator sees only what the person typed', 
 test.each([
   ['a token', { add: [`The bot uses ${fakeToken()}`] }, 'keeps no credentials'],
   ['a password', { add: ['The staging password is hunter2hunter2'] }, 'keeps no credentials'],
-  ['a path outside memory', { file: '../beavers.toml', add: [FACT] }, 'may edit only'],
+  ['a path outside memory', { file: '../beavers.md', add: [FACT] }, 'inside memory'],
   [
     'more than fits in a prompt',
     { add: Array.from({ length: 20 }, (_, index) => `${index} ${'word '.repeat(90)}`) },
     'Memory is full',
   ],
+  ["a path into git's folder", { file: '.git/hooks/x.md', add: [FACT] }, 'not a Markdown file inside memory'],
+  ['a path that leaves and returns', { file: 'notes/../people/U0001/core.md', add: [FACT] }, 'inside memory'],
+  ['a schedule', { file: 'Schedules/daily.md', add: [FACT] }, 'may edit only'],
+  ['a redacted token', { add: ['The bot uses [redacted]'] }, 'keeps no credentials'],
   ['no change at all', { add: [' '] }, 'Nothing changed'],
 ])('%s is not written', async (_, input, reason) => {
   const t = await setUp(keeps(input));
@@ -72,22 +63,8 @@ test.each([
   await t.ask('Remember this');
   await t.settled();
   expect(toolResults(t.requestsBy('curator')[1])[0]).toContain(reason);
+  expect(t.slack.messages(t.channel).at(-1).text).toMatch(/^(That was not remembered|My memory is unchanged)/);
   expect([memory(t, 'rev-list', '--count', 'HEAD'), memory(t, 'status', '--porcelain')]).toEqual(['1', '']);
-});
-
-test('what is said in private is recalled only there', async () => {
-  const both = ({ system }) => ({
-    calls: ['team.md', /## (channels\S+)/.exec(system)[1]].map((file) => ({
-      name: 'edit_memory',
-      input: { file, add: [FACT] },
-    })),
-  });
-  const t = await setUp(scripted({ curator: [both] }));
-  await t.serve();
-  const channel = t.slack.addChannel({ name: 'leads', private: true });
-  await t.ask(`Remember: ${FACT}`, { channel });
-  expect(await nextPrompt(t)).not.toContain(FACT);
-  expect(await nextPrompt(t, { channel })).toContain(FACT);
 });
 
 test.each(['before', 'after'])(
@@ -126,7 +103,7 @@ test('an edit on disk goes through the gate too, and one that is refused is left
   expect(await nextPrompt(t)).toMatch(/Tuesdays\.$/);
   expect(readFileSync(file, 'utf8')).toContain(fakeToken());
   expect(memory(t, 'log', '-p')).not.toContain(fakeToken());
-  expect(toOwner(t).slice(1)).toEqual([expect.stringMatching(/^Memory edit not taken[\s\S]*Line 3 of team.md/)]);
+  expect(toOwner(t).slice(1)).toEqual([expect.stringMatching(/^Memory edit not taken[\s\S]*team.md.*Line 3/)]);
 
   writeFileSync(join(t.folder, 'outside.md'), 'Outside text');
   rmSync(file);

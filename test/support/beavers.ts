@@ -85,8 +85,9 @@ export async function setUp(script, { files = SHOP, toml = '', env = {}, slack: 
     expect
       .poll(() => [
         query("select id from runs where state_name = 'done'").length >= runs,
-        query("select id from runs where state_name not in ('done', 'waiting', 'kept') union select id from jobs")
-          .length,
+        query(
+          "select id from runs where state_name not in ('done', 'waiting', 'kept', 'offered', 'dead') union select id from jobs",
+        ).length,
       ])
       .toEqual([true, 0]);
 

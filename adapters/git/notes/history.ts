@@ -58,7 +58,7 @@ export function noteHistory(cwd: string, objects: ObjectReader, listings: Listin
       for await (const line of gitLines(command, { cwd })) {
         if (!summary) summary = line.trim();
         else if (patch.length + line.length > characters) return { summary, patch: patch.trim(), cut: true };
-        else if (!/^(diff --git|index|(new|deleted) file mode) /.test(line)) patch += `${line}\n`;
+        else if (!/^(diff --git|index|(new|deleted) file mode|\\) /.test(line)) patch += `${line}\n`;
       }
       return { summary, patch: patch.trim(), cut: false };
     },
