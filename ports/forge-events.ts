@@ -2,7 +2,7 @@
 export type ForgeEvent = {
   /** The same for every delivery of one happening, by webhook or by polling. */
   key: string;
-  /** `owner/name`. */
+  /** `owner/name`, whose case may differ from that in the settings. */
   repo: string;
 } & (
   | {
@@ -14,8 +14,9 @@ export type ForgeEvent = {
   | { kind: 'issue opened'; number: number; author: string }
   /** A draft counts once it is marked ready. */
   | { kind: 'pull request opened'; number: number; author: string }
+  /** One per reviewer and head commit. A team is `owner/slug`. */
   | { kind: 'review requested'; number: number; reviewer: string }
-  /** In a pull request's conversation. */
+  /** In a pull request's conversation. Bots' comments and reviews give no event. */
   | { kind: 'comment'; number: number; author: string; body: string }
   /** A submitted review, with the inline comments that belong to it. A lone inline comment or reply is a review too. */
   | { kind: 'review'; number: number; author: string; review: number }

@@ -9,6 +9,13 @@ export interface ForgeReader {
   jobLog(repo: string, job: number, signal: AbortSignal): Promise<{ job: Check; log: AsyncIterable<string> }>;
   /** Undefined when the number is not a pull request's. */
   pullRequest(repo: string, number: number): Promise<PullRequestFacts | undefined>;
+  /** Undefined when the pull request has no such review, or it is not submitted yet. */
+  review(repo: string, number: number, id: number, signal: AbortSignal): Promise<Review | undefined>;
+  /** A pull request's files, as they are at its present head. */
+  changedFiles(repo: string, number: number, signal: AbortSignal): Promise<Listing<ChangedFile>>;
+  /** Takes a full commit id. Undefined when the host has no such commit. */
+  commit(repo: string, commit: string, signal: AbortSignal): Promise<CommitFacts | undefined>;
+  labels(repo: string, signal: AbortSignal): Promise<string[]>;
   /** Undefined when there is no such account. `email` is the one that credits it without revealing an address. */
   account(repo: string, login: string): Promise<{ login: string; email: string; canWrite: boolean } | undefined>;
   /** Newest first. */
@@ -26,6 +33,44 @@ export interface PullRequestFacts {
   head: string;
   /** Its branch is in another repository. */
   fromFork: boolean;
+}
+
+export interface Review extends Post {
+  /** "approved", "changes requested", "commented" or "dismissed". */
+  verdict: string;
+  body: string;
+  /** Oldest first. */
+  comments: InlineComment[];
+}
+
+export interface InlineComment extends Post {
+  path: string;
+  /** Undefined for a comment on the whole file. */
+  line: number | undefined;
+  /** The code has changed since, and `line` is where it was. */
+  outdated: boolean;
+  body: string;
+}
+
+export interface ChangedFile {
+  path: string;
+  status: string;
+  added: number;
+  removed: number;
+  /**
+   * The lines of the new file that a review comment may be attached to, ends included. A comment on several lines
+   * must stay within one range. Empty when the host shows no diff: for a binary file, or a very large change.
+   */
+  ranges: { start: number; end: number }[];
+}
+
+export interface CommitFacts {
+  /** A login. Undefined when no account has the author's address. */
+  author: string | undefined;
+  /** The open ones whose head it is, from forks too. */
+  pullRequests: PullRequestFacts[];
+  /** Those whose head it is. */
+  branches: string[];
 }
 
 export interface Listing<Item> {

@@ -56,9 +56,25 @@ export interface PullRequestState {
   draft: boolean;
 }
 
+export interface MarkedText {
+  /** Markdown. */
+  body: string;
+  /** Added to a body that lacks it. A stranger who could guess it could keep the text from being posted. */
+  marker: string;
+}
+
+export interface NewReview extends MarkedText {
+  /** The head that was reviewed. */
+  commit: string;
+  /** Lines are of the new file. The host refuses the whole review if one is outside the diff. */
+  comments: { path: string; line: number; startLine?: number | undefined; body: string }[];
+}
+
 interface PagePublisher {
   /** Gives `change` the text as it is now, since a person may have edited it, and saves the answer if it differs. */
   editBody(repo: string, number: number, change: (body: string) => string): Promise<void>;
+  /** Posts the comment, unless one holds the marker already. Returns its address. */
+  comment(repo: string, number: number, comment: MarkedText): Promise<string>;
 }
 
 export interface IssueState {
@@ -89,6 +105,6 @@ export interface PullRequestPublisher extends PagePublisher {
   setDraft(repo: string, number: number, draft: boolean): Promise<void>;
   /** False when the host passed over the login. */
   assign(repo: string, number: number, login: string): Promise<boolean>;
-  /** Posts the comment, unless one holds the marker already. */
-  comment(repo: string, number: number, comment: { body: string; marker: string }): Promise<void>;
+  /** Submits a review that only comments, unless one holds the marker already. Returns its address. */
+  review(repo: string, number: number, review: NewReview): Promise<string>;
 }

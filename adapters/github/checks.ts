@@ -2,13 +2,13 @@ import { z } from 'zod';
 import type { Check, ForgeReader, Listing } from '../../ports/forge-reader.ts';
 import { refusedWith, reword } from './failure.ts';
 import type { GetClient } from './get-client.ts';
-import { repoPath } from './names.ts';
+import { readIn } from './names.ts';
 import { optionalText } from './shapes.ts';
 
 const MOST_CHECKS = 1000;
 const MOST_WORKFLOW_RUNS = 30;
 
-function outcomeOf(state: string): Check['outcome'] {
+export function outcomeOf(state: string): Check['outcome'] {
   if (['failure', 'error', 'timed_out', 'startup_failure', 'action_required'].includes(state)) return 'failed';
   if (['pending', 'queued', 'in_progress', 'waiting', 'requested'].includes(state)) return 'pending';
   return state === 'success' ? 'passed' : 'other';
@@ -51,9 +51,7 @@ const workflowRunPage = z
 
 export function checkReader(client: GetClient): Pick<ForgeReader, 'checks' | 'jobLog'> {
   const reading = (repo: string, signal: AbortSignal) => (path: string, what: string) => ({
-    target: repo,
-    path: `${repoPath(repo)}/${path}`,
-    subject: `${what} in ${repo}`,
+    ...readIn(repo, path, what),
     signal,
   });
 

@@ -20,10 +20,19 @@ export interface Read {
   signal?: AbortSignal;
 }
 
+export interface Page<Item> {
+  items: Item[];
+  etag: string | undefined;
+  /** The query for the page after it. */
+  next: Read['query'];
+}
+
 export interface GetClient {
   one<Data>(read: Read, reply: z.ZodType<Data>): Promise<Data>;
   /** Follows pages, of 100 unless the query says otherwise, until they end or `limit` items are in. */
   list<Item>(read: Read, page: z.ZodType<Item[]>, limit: number): Promise<Listing<Item>>;
+  /** Gives `known` back if the page is unchanged, which spends no rate limit. `date` is by GitHub's clock. */
+  page<Item>(read: Read, page: z.ZodType<Item[]>, known?: Page<Item>): Promise<{ page: Page<Item>; date: number }>;
   /** Follows a redirect, and fetch drops the credential when that leads to another origin. */
   download(read: Read): Promise<ReadableStream<Uint8Array>>;
 }
@@ -40,7 +49,10 @@ export function createGetClient(settings: GitHubSettings, credentials: Credentia
   const octokit = getOnlyOctokit(settings);
   const slot = pLimit(CONCURRENT_REQUESTS);
 
-  async function get<Data>({ target, path, query = {}, ...read }: Read, how: Pick<Call<Data>, 'reply' | 'download'>) {
+  async function get<Data>(
+    { target, path, query = {}, ...read }: Read,
+    how: Pick<Call<Data>, 'reply' | 'download' | 'etag'>,
+  ) {
     const given = Object.entries(query).filter(([, value]) => value !== undefined);
     const search = given.map(([name, value]) => `${name}=${encodeURIComponent(String(value))}`).join('&');
     const call = { ...read, ...how, method: 'GET', path: search ? `${path}?${search}` : path } as const;
@@ -64,11 +76,17 @@ export function createGetClient(settings: GitHubSettings, credentials: Credentia
       let query: Read['query'] = { per_page: 100, ...read.query };
       while (query && items.length < limit) {
         const page: Read = { ...read, query };
-        const { data, link } = await get(page, { reply });
+        const { data, headers } = await get(page, { reply });
         items.push(...data);
-        query = data.length > 0 ? nextQuery(link) : undefined;
+        query = data.length > 0 ? nextQuery(headers.link) : undefined;
       }
       return { items: items.slice(0, limit), more: query !== undefined || items.length > limit };
+    },
+
+    async page(read, reply, known) {
+      const { data, headers } = await get(read, { reply: known ? reply.optional() : reply, etag: known?.etag });
+      const page = known && !data ? known : { items: data ?? [], etag: headers.etag, next: nextQuery(headers.link) };
+      return { page, date: Date.parse(headers.date ?? '') || Date.now() };
     },
 
     download: async (read) =>

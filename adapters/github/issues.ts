@@ -1,9 +1,11 @@
 import { z } from 'zod';
 import type { Issue, Listing, PullRequestFacts, Remark } from '../../ports/forge-reader.ts';
+import { fileSchema } from './changed-files.ts';
 import { unlessMissing } from './failure.ts';
 import type { GetClient } from './get-client.ts';
 import { repoPath, sameName } from './names.ts';
-import { issueSchema, optionalText, postSchema, pullSchema, toPost, toSummary } from './shapes.ts';
+import { inlineSchema, reviewSchema } from './reviews.ts';
+import { issueSchema, postSchema, pullSchema, toFacts, toPost, toSummary } from './shapes.ts';
 
 /** Of each kind: comments, reviews and inline comments. */
 const MOST_REMARKS = 1000;
@@ -14,35 +16,14 @@ const toRemark = (json: z.infer<typeof postSchema>): Remark => ({ ...toPost(json
 const commentPage = z.array(postSchema.transform(toRemark));
 
 const inlinePage = z.array(
-  postSchema
-    .extend({ path: z.string(), line: z.number().nullish(), original_line: z.number().nullish() })
-    .transform((json): Remark => {
-      // `line` is gone once a later commit has changed the code.
-      const line = json.line ?? (json.original_line && `${json.original_line} (outdated)`);
-      return { ...toRemark(json), place: line ? `${json.path}:${line}` : json.path };
-    }),
+  inlineSchema.transform(({ comment: { path, line, outdated, ...remark } }): Remark => {
+    const place = line ? `${path}:${line}${outdated ? ' (outdated)' : ''}` : path;
+    return { ...remark, place };
+  }),
 );
 
-const reviewPage = z.array(
-  postSchema
-    .omit({ created_at: true })
-    .extend({ state: z.string(), submitted_at: optionalText })
-    .transform((json): Remark => {
-      const verdict = json.state.toLowerCase().replace('_', ' ');
-      return { ...toRemark({ ...json, created_at: json.submitted_at ?? '' }), verdict };
-    }),
-);
-
-const filePage = z.array(
-  z
-    .object({ filename: z.string(), status: z.string(), additions: z.number(), deletions: z.number() })
-    .transform((json) => ({
-      path: json.filename,
-      status: json.status,
-      added: json.additions,
-      removed: json.deletions,
-    })),
-);
+const reviewPage = z.array(reviewSchema);
+const filePage = z.array(fileSchema.transform(({ ranges: _, ...file }) => file));
 
 /** A pending review is unsent, and every inline comment comes wrapped in an empty review. */
 const saysSomething = ({ verdict, body }: Remark) => verdict !== 'pending' && (verdict !== 'commented' || body !== '');
@@ -62,9 +43,7 @@ export async function readPullRequest(
 ): Promise<PullRequestFacts | undefined> {
   const read = { target: repo, path: `${repoPath(repo)}/pulls/${number}`, subject: `${repo}#${number}` };
   const pull = await client.one(read, pullSchema).catch(unlessMissing);
-  if (!pull) return undefined;
-  const { html_url: url, user: author, state, draft, base, head, fromFork } = pull;
-  return { number, url, author, state, draft, base: base.ref, branch: head.ref, head: head.sha, fromFork };
+  return pull && toFacts(pull);
 }
 
 export async function readIssue(client: GetClient, repo: string, number: number, signal: AbortSignal): Promise<Issue> {

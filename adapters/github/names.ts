@@ -15,4 +15,14 @@ export const nameOf = (repo: string) => segment(repo.slice(ownerOf(repo).length 
 
 export const repoPath = (repo: string) => `/repos/${ownerOf(repo)}/${nameOf(repo)}`;
 
+export const isRepoName = (text: string) =>
+  text.split('/').length === 2 && text.split('/').every((part) => NAME.test(part));
+
+/** A read of something under the repository's own path. */
+export const readIn = (repo: string, path: string, what: string) => ({
+  target: repo,
+  path: `${repoPath(repo)}/${path}`,
+  subject: `${what} in ${repo}`,
+});
+
 export const sameName = (one: string, other: string) => one.toLowerCase() === other.toLowerCase();

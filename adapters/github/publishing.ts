@@ -8,13 +8,13 @@ import { gitAuthorizationFrom } from './credentials.ts';
 import { setDraft } from './drafts.ts';
 import { refusedWith, reword, unlessMissing } from './failure.ts';
 import { ownerOf, repoPath, sameName } from './names.ts';
+import { postOnce } from './post-once.ts';
 import type { GitHubSettings } from './settings.ts';
 import { issueSchema, login, optionalText, pullSchema } from './shapes.ts';
 import { createWriteClient, type WriteClient } from './write-client.ts';
 
 const CODE = { contents: 'write', pull_requests: 'write' } as const;
 const ISSUES_SEARCHED = 2000;
-const COMMENTS_SEARCHED = 3000;
 const numbered = z.object({ number: z.number() });
 const assigned = z.object({ assignees: z.array(login).nullish() }).transform((json) => json.assignees ?? []);
 const withBody = z.object({ body: optionalText });
@@ -31,7 +31,10 @@ export function connectGitHubPublisher(settings: GitHubSettings) {
   const gitAuthorization: GitAuthorization = (repo, need) =>
     gitAuthorizationFrom(clientFor(need).credentials)(repo, need);
   return {
-    pullRequests: pullRequests(settings, code),
+    pullRequests: {
+      ...pullRequests(settings, code),
+      review: reviewer(createWriteClient(settings, { pull_requests: 'write' })),
+    },
     issues: issues(createWriteClient(settings, { issues: 'write' })),
     gitAuthorization,
     author: settings.auth.kind === 'token' ? tokenHolder(code) : async () => undefined,
@@ -54,8 +57,29 @@ const bodyEditor =
     if (body !== before) await client.write(repo, { ...at, method: 'PATCH', body: { body }, reply: numbered });
   };
 
-const pullRequests = (settings: GitHubSettings, client: WriteClient): PullRequestPublisher => ({
+const commenter =
+  (client: WriteClient): IssuePublisher['comment'] =>
+  (repo, number, text) =>
+    postOnce(client, page('issues', repo, number, '/comments'), `${repoPath(repo)}/issues/comments`, text);
+
+const reviewer =
+  (client: WriteClient): PullRequestPublisher['review'] =>
+  (repo, number, { commit, comments, ...text }) => {
+    const list = { ...page('pulls', repo, number, '/reviews'), subject: `a review of ${repo}#${number}` };
+    return postOnce(client, list, list.path, text, {
+      commit_id: commit,
+      event: 'COMMENT',
+      comments: comments.map(({ path, line, startLine = line, body }) => ({
+        ...{ path, line, body, side: 'RIGHT' },
+        // GitHub refuses a range that starts on its last line.
+        ...(startLine !== line && { start_line: startLine, start_side: 'RIGHT' }),
+      })),
+    });
+  };
+
+const pullRequests = (settings: GitHubSettings, client: WriteClient): Omit<PullRequestPublisher, 'review'> => ({
   editBody: bodyEditor(client, 'pulls'),
+  comment: commenter(client),
 
   async open({ repo, branch, base, title, body, draft }) {
     try {
@@ -104,19 +128,11 @@ const pullRequests = (settings: GitHubSettings, client: WriteClient): PullReques
       (await set('PATCH', '', [...(await client.one(page('issues', repo, number), assigned)), assignee]));
     return logins.some((name) => sameName(name, assignee));
   },
-
-  async comment(repo, number, { body, marker }) {
-    const at = page('issues', repo, number, '/comments');
-    const { items, more } = await client.list(at, z.array(withBody), COMMENTS_SEARCHED);
-    if (items.some((comment) => comment.body?.includes(marker))) return;
-    if (more) throw new Error(`${at.subject} has too many comments to tell whether this one exists.`);
-    const marked = body.includes(marker) ? body : `${body}\n\n${marker}`;
-    await client.write(repo, { ...at, method: 'POST', body: { body: marked }, reply: withBody });
-  },
 });
 
 const issues = (client: WriteClient): IssuePublisher => ({
   editBody: bodyEditor(client, 'issues'),
+  comment: commenter(client),
 
   async open({ repo, ...body }) {
     const call = { path: `${repoPath(repo)}/issues`, subject: `an issue in ${repo}`, body, reply: numbered };

@@ -1,9 +1,12 @@
 import { z } from 'zod';
+import type { ForgeReader } from '../../ports/forge-reader.ts';
 import type { HostedRepository, RepositoryHost } from '../../ports/repository.ts';
 import { refusedWith } from './failure.ts';
 import type { GetClient, Read } from './get-client.ts';
-import { ownerOf, repoPath, sameName } from './names.ts';
+import { ownerOf, readIn, repoPath, sameName } from './names.ts';
 import type { GitHubSettings } from './settings.ts';
+
+const MOST_LABELS = 1000;
 
 const repositorySchema = z
   .object({
@@ -25,6 +28,12 @@ const repositorySchema = z
   );
 const repositoryPage = z.array(repositorySchema);
 const installationPage = z.object({ repositories: repositoryPage }).transform((page) => page.repositories);
+const labelPage = z.array(z.object({ name: z.string() }).transform((label) => label.name));
+
+export const labelReader =
+  (client: GetClient): ForgeReader['labels'] =>
+  async (repo, signal) =>
+    (await client.list({ ...readIn(repo, 'labels', 'labels'), signal }, labelPage, MOST_LABELS)).items;
 
 export function repositoryHost(client: GetClient, authKind: GitHubSettings['auth']['kind']): RepositoryHost {
   async function reachable(owner: string): Promise<HostedRepository[]> {

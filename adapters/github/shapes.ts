@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { IssueSummary, Post } from '../../ports/forge-reader.ts';
+import type { IssueSummary, Post, PullRequestFacts } from '../../ports/forge-reader.ts';
 
 /** A deleted account leaves no user behind. */
 export const login = z
@@ -61,3 +61,8 @@ export const pullSchema = z
     state: json.merged_at ? ('merged' as const) : json.state,
     fromFork: json.head.repo?.full_name !== json.base.repo?.full_name,
   }));
+
+export function toFacts(pull: z.infer<typeof pullSchema>): PullRequestFacts {
+  const { number, html_url: url, user: author, state, draft, base, head, fromFork } = pull;
+  return { number, url, author, state, draft, base: base.ref, branch: head.ref, head: head.sha, fromFork };
+}

@@ -22,12 +22,19 @@ export interface Call<Data> {
   reply: z.ZodType<Data>;
   token?: string;
   body?: object;
+  /** Makes it conditional. `reply` is given undefined if nothing has changed. */
+  etag?: string | undefined;
   /** Hands over the body unread. */
   download?: boolean;
   /** Its body may be large. */
   slow?: boolean;
   signal?: AbortSignal | undefined;
 }
+
+/** Octokit throws this reply like a refusal. */
+const notModified = z.object({
+  response: z.object({ status: z.literal(304), headers: z.record(z.string(), z.string().optional()) }),
+});
 
 export function createOctokit(settings: GitHubSettings, options: ConstructorParameters<typeof Octokit>[0] = {}) {
   const silent = () => {};
@@ -49,7 +56,10 @@ export async function send<Data>(octokit: Octokit, settings: GitHubSettings, cal
     .request({
       method: call.method,
       url: call.path,
-      headers: call.token ? { authorization: `Bearer ${call.token}` } : {},
+      headers: {
+        ...(call.token && { authorization: `Bearer ${call.token}` }),
+        ...(call.etag && { 'if-none-match': call.etag }),
+      },
       ...(call.body && { data: call.body }),
       request: {
         signal: AbortSignal.any(call.signal ? [call.signal, timeout] : [timeout]),
@@ -58,11 +68,13 @@ export async function send<Data>(octokit: Octokit, settings: GitHubSettings, cal
     })
     .catch((error: unknown) => {
       throwIfStopped();
+      const unchanged = notModified.safeParse(error).data?.response;
+      if (unchanged && call.etag) return { headers: unchanged.headers, data: undefined };
       throw explain(settings, call.subject, error);
     });
 
   const parsed = call.reply.safeParse(response.data);
-  if (parsed.success) return { data: parsed.data, link: response.headers.link };
+  if (parsed.success) return { data: parsed.data, headers: response.headers };
   throwIfStopped();
   // Octokit reports a connection that broke during the body as an empty body.
   if (response.data === '') throw unreachable(settings, 'broke off its reply');

@@ -48,8 +48,8 @@ export async function composeChanges(config: Config, { redactor, githubSettings 
   const authorize = learning(redactor, github?.gitAuthorization);
   const overGit = git.gitBranchPublisher(stages, authorize, github?.author);
   const branches = github?.signedBranches?.(overGit, git.gitStagedChanges(stages, authorize)) ?? overGit;
-  const pages = { open: noGitHub, find: noGitHub, readBack: noGitHub, editBody: noGitHub };
-  const pulls = { ...pages, signature: noGitHub, setDraft: noGitHub, assign: noGitHub, comment: noGitHub };
+  const pages = { open: noGitHub, find: noGitHub, readBack: noGitHub, editBody: noGitHub, comment: noGitHub };
+  const pulls = { ...pages, signature: noGitHub, setDraft: noGitHub, assign: noGitHub, review: noGitHub };
   return {
     staging,
     publisher: { branches, pullRequests: github?.pullRequests ?? pulls, issues: github?.issues ?? pages },
