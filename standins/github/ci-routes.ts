@@ -2,27 +2,50 @@ import type { Context } from 'hono';
 import { authorized, type Env, forbidden, type Routes } from './access.ts';
 import { commitAt } from './git.ts';
 import type { LogStore } from './log-store.ts';
-import type { Check, Job } from './records.ts';
+import type { Check, Job, Status } from './records.ts';
 import { found, notFound, paged, refusal } from './replies.ts';
 import type { Repository } from './repository.ts';
 
-/** All the jobs of a commit make one workflow run, which takes the id of the first. */
-const runOf = (repository: Repository, commit: string | undefined) =>
-  repository.jobs.find((job) => job.commit === commit)?.id;
+/** All the jobs of a commit make one workflow run. */
+export function workflowRunJson(repository: Repository, commit: string) {
+  const jobs = repository.jobs.filter((job) => job.commit === commit);
+  const ended = jobs.every((job) => job.conclusion);
+  const worst = ['failure', 'timed_out', 'cancelled'].find((word) => jobs.some((job) => job.conclusion === word));
+  return {
+    id: jobs[0]?.run,
+    name: 'CI',
+    head_sha: commit,
+    status: ended ? 'completed' : 'in_progress',
+    conclusion: ended ? (worst ?? 'success') : null,
+    run_attempt: Math.max(...jobs.map((job) => job.attempt)),
+    created_at: jobs[0]?.createdAt,
+    updated_at: jobs
+      .map((job) => job.completedAt ?? job.createdAt)
+      .sort()
+      .at(-1),
+  };
+}
 
-const checkJson = (repository: Repository, check: Check | Job) => ({
+export const checkJson = (repository: Repository, check: Check | Job) => ({
   id: check.id,
   name: check.name,
   head_sha: check.commit,
   status: check.conclusion ? 'completed' : 'in_progress',
   conclusion: check.conclusion,
+  completed_at: check.conclusion && (check.completedAt ?? check.createdAt),
   html_url:
     'log' in check
-      ? `${repository.webUrl}/actions/runs/${runOf(repository, check.commit)}/job/${check.id}`
+      ? `${repository.webUrl}/actions/runs/${check.run}/job/${check.id}`
       : `${repository.webUrl}/runs/${check.id}`,
 });
 
-async function routedCommit(c: Context<Env>, repository: Repository): Promise<string> {
+export const statusJson = ({ commit: _, url, createdAt, ...status }: Status) => ({
+  ...status,
+  target_url: url,
+  created_at: createdAt,
+});
+
+export async function routedCommit(c: Context<Env>, repository: Repository): Promise<string> {
   const ref = c.req.param('ref') ?? '';
   const commit = await commitAt(repository.gitDir, ref);
   if (!commit) throw refusal(422, `No commit found for SHA: ${ref}`);
@@ -48,6 +71,12 @@ export function checkRoutes(routes: Routes): void {
     return c.json({ total_count: checks.length, check_runs: runs });
   });
 
+  routes.get('/repos/:owner/:repo/commits/:ref/statuses', async (c) => {
+    const repository = authorized(c, 'statuses');
+    const sha = await routedCommit(c, repository);
+    return c.json(paged(c, repository.statuses.filter((status) => status.commit === sha).reverse()).map(statusJson));
+  });
+
   routes.get('/repos/:owner/:repo/commits/:ref/status', async (c) => {
     const repository = authorized(c, 'statuses');
     const sha = await routedCommit(c, repository);
@@ -55,22 +84,26 @@ export function checkRoutes(routes: Routes): void {
     const latest = [...new Map(posted.map((status) => [status.context, status])).values()];
     const has = (...states: string[]) => latest.some((status) => states.includes(status.state));
     const unfailed = has('pending') || latest.length === 0 ? 'pending' : 'success';
-    const statuses = paged(c, latest).map(({ commit: _, url, ...status }) => ({ ...status, target_url: url }));
+    const statuses = paged(c, latest).map(statusJson);
     return c.json({ sha, state: has('failure', 'error') ? 'failure' : unfailed, total_count: latest.length, statuses });
   });
 }
 
 export function actionsRoutes(routes: Routes, logs: LogStore): void {
   routes.get('/repos/:owner/:repo/actions/runs', (c) => {
-    const commit = c.req.query('head_sha');
-    const id = runOf(authorized(c, 'actions'), commit);
-    const runs = id ? [{ id, name: 'CI', head_sha: commit }] : [];
-    return c.json({ total_count: runs.length, workflow_runs: runs });
+    const repository = authorized(c, 'actions');
+    const wanted = c.req.query('head_sha');
+    const commits = [...new Set(repository.jobs.map((job) => job.commit))].filter(
+      (commit) => !wanted || commit === wanted,
+    );
+    const runs = paged(c, commits.reverse()).map((commit) => workflowRunJson(repository, commit));
+    return c.json({ total_count: commits.length, workflow_runs: runs });
   });
 
   routes.get('/repos/:owner/:repo/actions/runs/:id/jobs', (c) => {
-    const { repository, job: first } = routedJob(c);
-    const jobs = repository.jobs.filter((job) => job.commit === first.commit);
+    const repository = authorized(c, 'actions');
+    const jobs = repository.jobs.filter((job) => job.run === Number(c.req.param('id')));
+    if (jobs.length === 0) throw notFound();
     return c.json({ total_count: jobs.length, jobs: paged(c, jobs).map((job) => checkJson(repository, job)) });
   });
 

@@ -44,7 +44,9 @@ export function gitRoutes(routes: Routes, hooks: string): void {
     const judged = repository.requiresSignatures || !mayChangeWorkflows(c);
     const response = await httpBackend(c, repository, 'git-receive-pack', judged ? hooks : undefined);
     // Read to the end, so that the push has taken effect when an interceptor sees `after`.
-    return new Response(await response.arrayBuffer(), response);
+    const reply = await response.arrayBuffer();
+    await repository.notePushes();
+    return new Response(reply, response);
   });
 }
 

@@ -38,16 +38,26 @@ export const commitAt = (gitDir: string, ref: string): Promise<string | undefine
 
 export const branchTip = (gitDir: string, branch: string) => commitAt(gitDir, `refs/heads/${branch}`);
 
+export async function branchTips(gitDir: string): Promise<Map<string, string>> {
+  const lines = await git(gitDir, 'for-each-ref', '--format=%(objectname) %(refname:lstrip=2)', 'refs/heads');
+  return new Map([...lines.matchAll(/^(\w+) (.+)$/gm)].map(([, commit = '', branch = '']) => [branch, commit]));
+}
+
 export const moveRef = (gitDir: string, ref: string, commit: string) => git(gitDir, 'update-ref', ref, commit);
 
 export const isAhead = async (gitDir: string, base: string, head: string) =>
   (await git(gitDir, 'rev-list', '--max-count=1', `${base}..${head}`)) !== '';
 
+/** GitHub leaves out a large file's patch, at a size that it does not publish. */
+const MOST_PATCH_LINES = 3000;
 const CHANGES: Record<string, string> = { A: 'added', D: 'removed' };
 
 export async function changedFiles(gitDir: string, base: string, head: string) {
   const diff = (format: string) => git(gitDir, 'diff', '--no-renames', '-z', format, `${base}...${head}`);
-  const [counts, statuses] = await Promise.all([diff('--numstat'), diff('--name-status')]);
+  const [counts, statuses, patches] = await Promise.all([diff('--numstat'), diff('--name-status'), diff('--patch')]);
+  // A file that changes its type has two sections under one heading, and the last is the new file's.
+  const sections = new Map(patches.split(/\n(?=diff --git )/).map((section) => [section.split('\n', 1)[0], section]));
+  const hunks = [...sections.values()].map((section) => /\n(@@ .*)$/s.exec(section)?.[1]);
   const letters = statuses.split('\0').filter((_, index) => index % 2 === 0);
   return counts
     .split('\0')
@@ -59,6 +69,7 @@ export async function changedFiles(gitDir: string, base: string, head: string) {
         status: CHANGES[letters[index] ?? ''] ?? 'modified',
         additions: Number(additions) || 0,
         deletions: Number(deletions) || 0,
+        patch: Number(additions) + Number(deletions) > MOST_PATCH_LINES ? undefined : hunks[index],
       };
     });
 }

@@ -27,6 +27,7 @@ export function graphqlRoutes(routes: Routes, path: string): void {
     if (draft && !repository.drafts) {
       return refuse('UNPROCESSABLE', 'Draft pull requests are not supported in this repository.');
     }
+    if (pull.draft && !draft) repository.markReady(pull);
     pull.draft = draft;
     return c.json({ data: { [mutation]: { pullRequest: { isDraft: draft } } } });
   });

@@ -7,6 +7,8 @@ import { accountRoutes } from './account-routes.ts';
 import { Accounts } from './accounts.ts';
 import { appRoutes } from './app-routes.ts';
 import { actionsRoutes, checkRoutes, deploymentRoutes } from './ci-routes.ts';
+import { commitRoutes } from './commit-routes.ts';
+import { conditionalReads } from './conditional-reads.ts';
 import {
   Credentials,
   type Permissions,
@@ -24,6 +26,7 @@ import { pullRoutes } from './pull-routes.ts';
 import { notFound, refusal } from './replies.ts';
 import { Repository, type RepositoryOptions, sameName } from './repository.ts';
 import { repositoryRoutes } from './repository-routes.ts';
+import { reviewRoutes } from './review-routes.ts';
 import { searchRoutes } from './search-routes.ts';
 import { webFlow } from './signatures.ts';
 import { type Interceptor, type RateLimit, Traffic } from './traffic.ts';
@@ -71,12 +74,15 @@ export async function startGitHub(options: GitHubOptions = {}) {
     return next();
   });
   graphqlRoutes(routes, options.enterpriseHost ? '/api/graphql' : '/graphql');
+  conditionalReads(rest);
   repositoryRoutes(rest, isUser);
+  commitRoutes(rest);
   accountRoutes(rest);
   gitDataRoutes(rest, webFlow(folder, accounts));
   issueRoutes(rest);
   searchRoutes(rest);
   pullRoutes(rest);
+  reviewRoutes(rest);
   checkRoutes(rest);
   actionsRoutes(rest, logs);
   deploymentRoutes(rest);

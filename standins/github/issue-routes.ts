@@ -11,16 +11,19 @@ export const isPullRequest = (issue: Issue): issue is PullRequest => 'branch' in
 export const issueUrl = (repository: Repository, issue: Issue) =>
   `${repository.webUrl}/${isPullRequest(issue) ? 'pull' : 'issues'}/${issue.number}`;
 
+export const userJson = (login: string) => ({ login, type: login.endsWith('[bot]') ? 'Bot' : 'User' });
+
 export const issueJson = (c: Context<Env>, repository: Repository, issue: Issue) => ({
   number: issue.number,
   title: issue.title,
   body: issue.body || null,
   state: issue.state,
-  user: { login: issue.author },
+  user: userJson(issue.author),
   labels: issue.labels.map((name) => ({ name })),
   assignees: issue.assignees.map((login) => ({ login })),
   comments: issue.comments.length,
   created_at: issue.createdAt,
+  updated_at: issue.updatedAt,
   html_url: issueUrl(repository, issue),
   repository_url: `${originOf(c)}/repos/${repository.name}`,
   ...(isPullRequest(issue) && {
@@ -31,7 +34,7 @@ export const issueJson = (c: Context<Env>, repository: Repository, issue: Issue)
 
 export const commentJson = (comment: Comment, urlBeforeId: string) => ({
   id: comment.id,
-  user: { login: comment.author },
+  user: userJson(comment.author),
   body: comment.body,
   created_at: comment.createdAt,
   html_url: `${urlBeforeId}${comment.id}`,
@@ -44,6 +47,9 @@ function routedIssue(c: Context<Env>, level: Level = 'read') {
   return { issue, repository: authorized(c, isPullRequest(issue) ? 'pull_requests' : 'issues', level) };
 }
 
+const authorizedForEither = (c: Context<Env>) =>
+  authorized(c, c.var.credential?.permissions.issues ? 'issues' : 'pull_requests');
+
 const newIssue = z.object({ title: z.string().min(1).max(256), body: z.string().default('') });
 
 export function checkedBody(body: string): string {
@@ -51,7 +57,54 @@ export function checkedBody(body: string): string {
   return body;
 }
 
+const allComments = (repository: Repository) =>
+  [...repository.issues, ...repository.pullRequests].flatMap((issue) =>
+    issue.comments.map((comment) => ({
+      issue,
+      json: commentJson(comment, `${issueUrl(repository, issue)}#issuecomment-`),
+    })),
+  );
+
+export const reviewerJson = (reviewer: string) =>
+  reviewer.includes('/')
+    ? { requested_team: { slug: reviewer.split('/')[1] } }
+    : { requested_reviewer: userJson(reviewer) };
+
+/** Lists of the whole repository. They come first, or their names would be taken for numbers. */
+function repositoryWideRoutes(routes: Routes): void {
+  routes.get('/repos/:owner/:repo/issues/comments', (c) => {
+    const comments = allComments(authorizedForEither(c)).map(({ json }) => json);
+    comments.sort((a, b) => a.created_at.localeCompare(b.created_at));
+    return c.json(paged(c, c.req.query('sort') && c.req.query('direction') === 'desc' ? comments.reverse() : comments));
+  });
+
+  routes.get('/repos/:owner/:repo/issues/comments/:id', (c) => {
+    const { issue, json } = found(
+      allComments(authorizedForEither(c)).find(({ json }) => json.id === Number(c.req.param('id'))),
+    );
+    authorized(c, isPullRequest(issue) ? 'pull_requests' : 'issues');
+    return c.json(json);
+  });
+
+  routes.get('/repos/:owner/:repo/issues/events', (c) => {
+    const repository = authorized(c, 'issues');
+    const events = paged(c, repository.issueEvents.toReversed()).map(
+      ({ id, event, author, createdAt, issue, reviewer }) => ({
+        ...{ id, event, actor: userJson(author), created_at: createdAt, issue: issueJson(c, repository, issue) },
+        ...(reviewer && reviewerJson(reviewer)),
+      }),
+    );
+    return c.json(events);
+  });
+
+  routes.get('/repos/:owner/:repo/labels', (c) =>
+    c.json(paged(c, authorizedForEither(c).labels).map((name) => ({ name }))),
+  );
+}
+
 export function issueRoutes(routes: Routes): void {
+  repositoryWideRoutes(routes);
+
   routes.post('/repos/:owner/:repo/issues', async (c) => {
     const repository = authorized(c, 'issues', 'write');
     if (!repository.hasIssues) throw refusal(410, 'Issues are disabled for this repo');

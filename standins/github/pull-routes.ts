@@ -1,8 +1,9 @@
 import type { Context } from 'hono';
 import { z } from 'zod';
 import { authorized, type Env, type Routes, signedIn } from './access.ts';
+import type { Level } from './credentials.ts';
 import { branchTip, changedFiles, isAhead } from './git.ts';
-import { checkedBody, commentJson, issueJson, issueUrl } from './issue-routes.ts';
+import { checkedBody, issueJson, issueUrl } from './issue-routes.ts';
 import type { PullRequest } from './records.ts';
 import { found, invalid, paged } from './replies.ts';
 import { type Repository, sameName } from './repository.ts';
@@ -40,8 +41,8 @@ async function pullJson(c: Context<Env>, repository: Repository, pull: PullReque
   };
 }
 
-function routedPull(c: Context<Env>) {
-  const repository = authorized(c, 'pull_requests');
+export function routedPull(c: Context<Env>, level: Level = 'read') {
+  const repository = authorized(c, 'pull_requests', level);
   const pull = found(repository.pullRequests.find(({ number }) => number === Number(c.req.param('number'))));
   return { repository, pull, url: issueUrl(repository, pull) };
 }
@@ -89,6 +90,12 @@ export function pullRoutes(routes: Routes): void {
       .filter((pull) => state === 'all' || pull.state === state)
       .filter((pull) => !branch || (pull.branch === branch && sameName(head, labelOf(repository, pull))))
       .reverse();
+    if (c.req.query('sort') === 'updated') {
+      // Reading a head notices a push, which updates its pull request.
+      for (const pull of pulls) await repository.headOf(pull);
+      pulls.sort((a, b) => b.updatedAt.localeCompare(a.updatedAt));
+      if (c.req.query('direction') !== 'desc') pulls.reverse();
+    }
     return c.json(await Promise.all(paged(c, pulls).map((pull) => pullJson(c, repository, pull))));
   });
 
@@ -101,25 +108,5 @@ export function pullRoutes(routes: Routes): void {
   routes.get('/repos/:owner/:repo/pulls/:number/files', async (c) => {
     const { repository, pull } = routedPull(c);
     return c.json(paged(c, (await filesOf(repository, pull)).slice(0, 3000)));
-  });
-
-  routes.get('/repos/:owner/:repo/pulls/:number/reviews', (c) => {
-    const { pull, url } = routedPull(c);
-    const reviews = paged(c, pull.reviews).map((review) => {
-      const { created_at, ...json } = commentJson(review, `${url}#pullrequestreview-`);
-      return { ...json, state: review.state, ...(review.state !== 'PENDING' && { submitted_at: created_at }) };
-    });
-    return c.json(reviews);
-  });
-
-  routes.get('/repos/:owner/:repo/pulls/:number/comments', (c) => {
-    const { pull, url } = routedPull(c);
-    const comments = paged(c, pull.inlineComments).map((comment) => ({
-      ...commentJson(comment, `${url}#discussion_r`),
-      path: comment.path,
-      line: comment.line,
-      original_line: comment.line,
-    }));
-    return c.json(comments);
   });
 }

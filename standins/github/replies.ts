@@ -6,7 +6,7 @@ import type { ContentfulStatusCode } from 'hono/utils/http-status';
 export function refusal(
   status: ContentfulStatusCode,
   message: string,
-  { errors, headers = {} }: { errors?: object[]; headers?: Record<string, string> } = {},
+  { errors, headers = {} }: { errors?: (object | string)[]; headers?: Record<string, string> } = {},
 ): HTTPException {
   const body = { message, errors, documentation_url: 'https://docs.github.com/rest', status: String(status) };
   return new HTTPException(status, { res: Response.json(body, { status, headers }) });

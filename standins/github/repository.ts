@@ -1,6 +1,18 @@
 import { resolve } from 'node:path';
-import { branchTip, commitAt, headBranch, moveRef } from './git.ts';
-import type { Check, Comment, Deployment, InlineComment, Issue, Job, PullRequest, Review, Status } from './records.ts';
+import { branchTip, branchTips, commitAt, headBranch, moveRef } from './git.ts';
+import type {
+  Check,
+  Comment,
+  Deployment,
+  InlineComment,
+  Issue,
+  IssueEvent,
+  Job,
+  PullRequest,
+  Push,
+  Review,
+  Status,
+} from './records.ts';
 
 export interface RepositoryOptions {
   /** A bare repository, served in place. */
@@ -34,10 +46,15 @@ export class Repository {
   appInstalled: boolean;
   /** Every branch refuses new commits whose signatures are not verified. */
   requiresSignatures = false;
+  /** How far its clock is ahead of this host's. Raising it lets time pass. */
+  clockAheadMs = 0;
   /** By login. */
   readonly collaborators = new Map<string, 'read' | 'write' | 'admin'>([['maintainer', 'admin']]);
   readonly issues: Issue[] = [];
   readonly pullRequests: PullRequest[] = [];
+  readonly issueEvents: IssueEvent[] = [];
+  readonly labels: string[] = [];
+  readonly pushes: Push[] = [];
   readonly checks: Check[] = [];
   readonly jobs: Job[] = [];
   readonly statuses: Status[] = [];
@@ -70,27 +87,64 @@ export class Repository {
   }
 
   addComment(issue: Issue, seed: Seed<Comment, 'body'>): Comment {
-    return append(issue.comments, { ...this.#stamp('maintainer'), ...seed });
+    return append(issue.comments, { ...this.#update(issue, 'maintainer'), ...seed });
   }
 
   addReview(pullRequest: PullRequest, seed: Seed<Review, 'state'>): Review {
-    return append(pullRequest.reviews, { ...this.#stamp('reviewer'), body: '', ...seed });
+    return append(pullRequest.reviews, { ...this.#update(pullRequest, 'reviewer'), body: '', ...seed });
   }
 
+  /** One that names no review is wrapped in an empty one, as on GitHub. */
   addInlineComment(pullRequest: PullRequest, seed: Seed<InlineComment, 'body' | 'path' | 'line'>): InlineComment {
-    return append(pullRequest.inlineComments, { ...this.#stamp('reviewer'), ...seed });
+    const comment = { ...this.#update(pullRequest, 'reviewer'), ...seed };
+    const review = seed.review ?? this.addReview(pullRequest, { state: 'COMMENTED', author: comment.author }).id;
+    return append(pullRequest.inlineComments, { ...comment, review });
+  }
+
+  /** Takes a login, or a team's `owner/slug`. */
+  requestReview(issue: PullRequest, reviewer: string): IssueEvent {
+    return append(this.issueEvents, {
+      ...this.#update(issue, issue.author),
+      issue,
+      event: 'review_requested',
+      reviewer,
+    });
+  }
+
+  markReady(issue: PullRequest): IssueEvent {
+    issue.draft = false;
+    return append(this.issueEvents, { ...this.#update(issue, issue.author), issue, event: 'ready_for_review' });
   }
 
   addCheck(seed: Seed<Check, 'commit' | 'name' | 'conclusion'>): Check {
-    return append(this.checks, { id: ++this.#lastId, title: null, ...seed });
+    return append(this.checks, { ...this.#newCheck(seed), ...seed });
   }
 
   addJob(seed: Seed<Job, 'commit' | 'name' | 'conclusion'>): Job {
-    return append(this.jobs, { id: ++this.#lastId, title: null, log: '', ...seed });
+    const job = { ...this.#newCheck(seed), log: '', ...seed };
+    return append(this.jobs, { run: this.jobs.find(({ commit }) => commit === job.commit)?.run ?? job.id, ...job });
+  }
+
+  /** Ends a check or a job. If it had ended before, this is a rerun's result, for which Actions gives a job a new id. */
+  finishCheck<Run extends Check>(check: Run, conclusion: NonNullable<Check['conclusion']>): Run {
+    if (check.conclusion) check.attempt++;
+    if (check.conclusion && 'log' in check) check.id = ++this.#lastId;
+    return Object.assign(check, { conclusion, completedAt: this.#now() });
   }
 
   addStatus(seed: Seed<Status, 'commit' | 'context' | 'state'>): Status {
-    return append(this.statuses, { description: null, url: null, ...seed });
+    return append(this.statuses, { id: ++this.#lastId, createdAt: this.#now(), description: null, url: null, ...seed });
+  }
+
+  /** Records as pushes, made now, the branches that have moved since the last look. */
+  async notePushes(): Promise<void> {
+    const tips = await branchTips(this.gitDir);
+    const known = new Map(this.pushes.map(({ branch, commit }) => [branch, commit]));
+    for (const branch of new Set([...known.keys(), ...tips.keys()])) {
+      const commit = tips.get(branch) ?? '0'.repeat(40);
+      if (commit === known.get(branch)) continue;
+      this.pushes.push({ id: this.pushes.length + 1, branch, commit, author: 'maintainer', createdAt: this.#now() });
+    }
   }
 
   addDeployment(seed: Seed<Deployment, 'commit' | 'environment'>): Deployment {
@@ -103,12 +157,14 @@ export class Repository {
     const [kept, tip] = await Promise.all([commitAt(this.gitDir, ref), branchTip(this.gitDir, pullRequest.branch)]);
     const head = pullRequest.state === 'open' && !pullRequest.fork ? (tip ?? kept) : (kept ?? tip);
     if (!head) throw new Error(`${this.name} has no branch ${pullRequest.branch} for #${pullRequest.number}.`);
+    if (kept && head !== kept) pullRequest.updatedAt = this.#now();
     if (head !== kept) await moveRef(this.gitDir, ref, head);
     return head;
   }
 
   #newIssue(): Omit<Issue, 'title'> {
     const number = Math.max(0, ...[...this.issues, ...this.pullRequests].map((issue) => issue.number)) + 1;
+    const now = this.#now();
     return {
       number,
       body: '',
@@ -116,9 +172,21 @@ export class Repository {
       state: 'open',
       labels: [],
       assignees: [],
-      createdAt: this.#now(),
+      createdAt: now,
+      updatedAt: now,
       comments: [],
     };
+  }
+
+  #newCheck({ conclusion }: Pick<Check, 'conclusion'>) {
+    const now = this.#now();
+    return { id: ++this.#lastId, title: null, attempt: 1, createdAt: now, completedAt: conclusion && now };
+  }
+
+  #update(issue: Issue, author: string) {
+    const stamp = this.#stamp(author);
+    issue.updatedAt = stamp.createdAt;
+    return stamp;
   }
 
   #stamp(author: string) {
@@ -127,7 +195,7 @@ export class Repository {
 
   /** Never the same twice, so that the order of seeding is the order in time. */
   #now(): string {
-    this.#lastTime = Math.max(Date.now(), this.#lastTime + 1);
+    this.#lastTime = Math.max(Date.now() + this.clockAheadMs, this.#lastTime + 1);
     return new Date(this.#lastTime).toISOString();
   }
 }

@@ -3,7 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { getOnlyOctokit } from '../../adapters/github/get-client.ts';
 import { connectGitHubReader } from '../../adapters/github/reading.ts';
 import type { ForgeReader } from '../../ports/forge-reader.ts';
-import { git, REPO, signal, startWorld, type World } from './world.ts';
+import { ALL_KINDS, git, REPO, signal, startWorld, type World } from './world.ts';
 
 async function useEverything(world: World, kind: 'token' | 'app') {
   const reader = connectGitHubReader(world.settings(kind));
@@ -15,12 +15,17 @@ async function useEverything(world: World, kind: 'token' | 'app') {
     searchIssues: forge.searchIssues({ repos: [REPO], text: '', limit: 5 }, signal),
     issue: forge.issue(REPO, 1, signal),
     pullRequest: forge.pullRequest(REPO, 1),
+    review: forge.review(REPO, 1, 1, signal),
+    changedFiles: forge.changedFiles(REPO, 1, signal),
+    commit: forge.commit(REPO, world.fix, signal),
+    labels: forge.labels(REPO, signal),
     account: forge.account(REPO, 'maintainer'),
     checks: forge.checks(REPO, world.main, signal),
     jobLog: forge.jobLog(REPO, job.id, signal),
     deployments: forge.deployments({ repo: REPO, page: 1, pageSize: 5 }, signal),
   };
-  await Promise.all([...Object.values(uses), reader.check([REPO, 'acme/*'])]);
+  const poll = reader.poll({ repo: REPO, kinds: ALL_KINDS, cursor: undefined, since: 0 });
+  await Promise.all([...Object.values(uses), poll, reader.check([REPO, 'acme/*'])]);
   expect(Object.keys(forge).sort()).toEqual(Object.keys(uses).sort());
   return reader;
 }

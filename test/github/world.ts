@@ -8,6 +8,14 @@ import type { GitHubSettings } from '../../adapters/github/settings.ts';
 import { startGitHub } from '../../standins/github/index.ts';
 
 export const REPO = 'acme/api';
+export const ALL_KINDS = [
+  'check',
+  'issue opened',
+  'pull request opened',
+  'review requested',
+  'comment',
+  'review',
+] as const;
 export const signal = new AbortController().signal;
 
 /** Asynchronous, because the stand-in that git talks to runs in this process. */
