@@ -1,13 +1,13 @@
 import { createHmac, randomUUID } from 'node:crypto';
 import { createRequire } from 'node:module';
 
+const require = createRequire(import.meta.url);
+
 // biome-ignore lint/suspicious/noExplicitAny: each kind of payload has its own fields
 export type Payload = Record<string, any>;
 
 /** GitHub's published examples. Required, since an import would have four megabytes of JSON transformed. */
-export const EXAMPLES: { name: string; examples: Payload[] }[] = createRequire(import.meta.url)(
-  '@octokit/webhooks-examples',
-);
+export const EXAMPLES: { name: string; examples: Payload[] }[] = require('@octokit/webhooks-examples');
 
 export interface Webhook {
   event: string;
