@@ -10,3 +10,7 @@ export function prompt(name: string, values: object = {}): string {
   templates.set(name, template);
   return Mustache.render(template, values, {}, { escape: String }).trim();
 }
+
+export function overridePrompt(name: string, template: string): void {
+  templates.set(name, template);
+}
