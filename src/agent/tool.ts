@@ -6,6 +6,8 @@ export interface Tool<Input = unknown> {
   name: string;
   description: string;
   input: z.ZodType<Input>;
+  /** For a tool that is defined elsewhere: the model is told this in place of `input`, and blank fields are kept. */
+  schema?: Record<string, unknown>;
   /** Returns the text that the model reads. A thrown error's message goes to the model too, so it should name the fix. */
   run(input: Input, signal: AbortSignal): Promise<string>;
 }
@@ -22,8 +24,8 @@ export interface ToolDefinition {
 const schemas = new WeakMap<z.ZodType, ToolDefinition['input_schema']>();
 
 /** What a model is told. Every request carries it, so it leaves out what says nothing. */
-export function definitionOf({ name, description, input }: Omit<Tool, 'run'>): ToolDefinition {
-  let schema = schemas.get(input);
+export function definitionOf({ name, description, input, schema: given }: Omit<Tool, 'run'>): ToolDefinition {
+  let schema = given ?? schemas.get(input);
   if (!schema) {
     const { $schema: _, ...compact } = z.toJSONSchema(input, {
       io: 'input',
@@ -54,7 +56,7 @@ export async function callTool(
   if (typeof call.input !== 'object' || call.input === null) {
     return { ok: false, text: `The input for ${tool.name} is not a JSON object. Call it again with valid JSON.` };
   }
-  const input = tool.input.safeParse(withoutBlanks(call.input));
+  const input = tool.input.safeParse(tool.schema ? call.input : withoutBlanks(call.input));
   if (!input.success) {
     return {
       ok: false,
