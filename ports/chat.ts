@@ -21,6 +21,8 @@ export interface Chat {
   standing(person: string): Promise<Standing>;
   /** Whether the whole workspace can read what is said there. False when unknown. `fresh` trusts no earlier answer. */
   isPublic(audience: Audience, fresh?: boolean): Promise<boolean>;
+  /** Who would see a message there now. A person's id stands for the direct conversation with them. */
+  audienceAt(channel: string): Promise<Audience>;
   /** The requester's name and the request's address, for records kept elsewhere. */
   credit(trigger: Trigger): Promise<{ name: string; url?: string }>;
 }

@@ -30,10 +30,10 @@ export interface NoteWriter {
   /** Commits what a person saved, and touches no file. */
   adopt(files: NoteText[], message: string): Promise<string | undefined>;
   /**
-   * Commits the files and writes them, all or none whatever crashes. It overwrites no edit: when one of them is not
-   * as it was committed, it gives no commit, and the caller must look again.
+   * Commits the files and writes them, all or none whatever crashes. It overwrites no edit: when anything was
+   * committed since the listing `basis`, or one of the files differs from it, it gives no commit.
    */
-  commit(files: NoteText[], message: string): Promise<string | undefined>;
+  commit(files: NoteText[], message: string, basis: ReadonlyMap<string, string>): Promise<string | undefined>;
 }
 
 /** Markdown files in one git repository. Only the memory gate may import this file. */

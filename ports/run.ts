@@ -4,6 +4,7 @@ import type { Button, Message } from './message.ts';
 import type { TokenCount } from './model.ts';
 import type { Offer } from './offer.ts';
 import type { Repository } from './repository.ts';
+import type { Outcome, Task } from './task.ts';
 import type { Trigger } from './trigger.ts';
 
 export interface Usage extends TokenCount {
@@ -83,6 +84,14 @@ export type RunState =
   | { is: 'offered'; offer: Offer; expiresAt: number }
   | { is: 'chosen'; offer: Offer; decision: Decision }
   | { is: 'telling'; slot: Slot; message: Message }
+  | { is: 'due'; task: Task }
+  | { is: 'delivering'; task: Task; outcome: Outcome }
+  | {
+      is: 'dead';
+      was: { is: 'due'; task: Task } | { is: 'delivering'; task: Task; outcome: Outcome };
+      problem: string;
+      at: number;
+    }
   | { is: 'steering' }
   | { is: 'absorbed' }
   | { is: 'helping' }
@@ -129,6 +138,11 @@ export interface RunStore {
   unfinished(origin: Trigger['origin']): Promise<Run[]>;
   /** Those in the trigger's thread or lane, oldest first. */
   unfinishedBeside(trigger: Trigger): Promise<Run[]>;
+  /** Events in this state, oldest first. */
+  inState(name: 'due' | 'delivering' | 'dead', query?: { lane?: string; limit?: number }): Promise<Run[]>;
+  countIn(name: 'due' | 'delivering' | 'dead'): Promise<number>;
+  /** Events whose keys start like this, the last key first. An offer's run is not among them. */
+  latest(keyPrefix: string, limit: number): Promise<Run[]>;
   /** It still counts towards its actor's limit, but joins no thread. */
   markRefused(id: string): Promise<void>;
   /** Whether the trigger's actor made an admitted request in its thread before it. */

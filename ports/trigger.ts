@@ -16,17 +16,21 @@ export interface Audience {
 }
 
 export interface Trigger {
-  origin: 'slack' | 'terminal';
+  /** An event is whatever nobody asked for: a webhook, a schedule or a script. Its messages go to Slack. */
+  origin: 'slack' | 'terminal' | 'event';
   /** Equal for every delivery of one request. */
   key: string;
   /** The message that asked, as its origin names it. */
   messageId: string;
   /** In epoch milliseconds. A message can arrive long after it was sent. */
   sentAt: number;
+  /** Empty for an event that runs on nobody's behalf. */
   actor: string;
   /** The actor is a program. */
   automated: boolean;
   authority: 'propose' | 'read';
+  /** An event suggested this request, so a change needs approval whatever the settings say. */
+  suggested?: boolean;
   audience: Audience;
   destination: Destination;
   /** Requests in one lane are answered one at a time, in order. */
@@ -41,6 +45,8 @@ export interface Press {
   value: string;
   actor: string;
   destination: Destination;
+  /** The message that has the button. */
+  messageId: string;
 }
 
 /** The way in. Once a call resolves its input is stored, and the sender may be told so. */
@@ -48,6 +54,8 @@ export interface Inbox {
   accept(trigger: Trigger): Promise<void>;
   /** A reply in a thread that does not name Beavers. `isFollowUp` is asked only if its author made a request there. */
   overhear(trigger: Trigger, isFollowUp: () => Promise<boolean>): Promise<void>;
+  /** A program opened a thread without naming Beavers. The text holds all that the message says. */
+  notice(trigger: Trigger): Promise<void>;
   /** The message was deleted. */
   withdraw(request: Pick<Trigger, 'origin' | 'key'>): Promise<void>;
   press(press: Press): Promise<void>;

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gitFolderOf } from '../adapters/git/folder.ts';
+import type { ReadWebhook } from '../ports/forge-events.ts';
 import { composeReading } from './compose/reading.ts';
 import { composeStorage } from './compose/storage.ts';
 import { composeTeammate } from './compose/teammate.ts';
@@ -9,6 +10,7 @@ import { plainText } from './conversation/message.ts';
 import { packageFile } from './package-files.ts';
 import type { RepositoryList } from './reading/catalog.ts';
 import { demandListed, demandPassing, demandServiceSettings } from './startup.ts';
+import { hookDoors } from './unattended/hooks.ts';
 
 // Adapters are constructed here and in compose/, and nowhere else. Heavy ones are imported when first needed.
 
@@ -34,9 +36,9 @@ export async function composeService(config: Config) {
     throw new Error(`Another Beavers is serving from ${config.home}. Stop it, or give this one its own BEAVERS_HOME.`);
 
   const storage = await composeStorage(config, reading, 'slack');
-  const [{ connectSlack }, { serveHealth }] = await Promise.all([
+  const [{ connectSlack }, { serveHttp }] = await Promise.all([
     import('../adapters/slack/index.ts'),
-    import('../adapters/http/health.ts'),
+    import('../adapters/http/server.ts'),
   ]);
   const tokens = { botToken: config.slackToken('SLACK_BOT_TOKEN'), appToken: config.slackToken('SLACK_APP_TOKEN') };
   const scopes: string[] = JSON.parse(readFileSync(packageFile('slack-manifest.json'), 'utf8')).oauth_config.scopes.bot;
@@ -57,23 +59,28 @@ export async function composeService(config: Config) {
     log,
   );
 
-  const health = await serveHealth(config.port(), async () => ({
+  const readWebhook: ReadWebhook = async (delivery) =>
+    (await import('../adapters/github/webhooks.ts')).readWebhook(config.webhookSecret())(delivery);
+  const health = async () => ({
     ...slack.socket(),
     search: teammate.memory.searchStatus(),
     queued: await storage.queue.depth(),
-  }));
+  });
+  const hooks = hookDoors({ ...teammate.unattended, readWebhook, tokens: config.hookTokens() });
+  const http = await serveHttp(config.address(), { health, ...hooks }, log);
   await teammate.inbox.recover('slack');
+  await teammate.inbox.recover('event');
   await teammate.start();
   await slack.listen(teammate.inbox);
 
   return {
     log,
-    healthUrl: health.url,
+    healthUrl: `${http.url}/healthz`,
     events: teammate.events,
     async stop(): Promise<void> {
       await slack.stop();
       await teammate.stop();
-      health.close();
+      http.close();
       release();
     },
   };

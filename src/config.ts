@@ -2,10 +2,11 @@ import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { parseEnv } from 'node:util';
-import { type Policy, parsePolicy, slackUserId } from './policy.ts';
+import { type Policy, parsePolicy } from './policy.ts';
 import type { RepositoryList } from './reading/catalog.ts';
 import { privateSources, spellingsOf } from './registry-settings.ts';
 import { parseRepositoryList } from './repository-list.ts';
+import { slackUserId } from './slack-ids.ts';
 import { messageOf } from './text.ts';
 
 type Environment = Record<string, string | undefined>;
@@ -20,6 +21,7 @@ const SECRETS = [
   'OPENAI_API_KEY',
   'E2B_API_KEY',
   'HF_TOKEN',
+  'GITHUB_WEBHOOK_SECRET',
 ];
 const PROVIDERS = ['anthropic', 'openai', 'openai-compatible'] as const;
 const DEFAULT_MODELS = { ANTHROPIC_API_KEY: 'anthropic/claude-sonnet-4-6', OPENAI_API_KEY: 'openai/gpt-5.4' };
@@ -61,7 +63,8 @@ export class Config {
       const token = token_env && this.#values.get(token_env);
       return token ? spellingsOf(token, user) : [];
     });
-    return [...SECRETS.flatMap((name) => this.#values.get(name) ?? []), ...ofRegistries];
+    const ofSources = Object.values(this.policy.sources).flatMap(({ token_env }) => token_env ?? []);
+    return [...[...SECRETS, ...ofSources].flatMap((name) => this.#values.get(name) ?? []), ...ofRegistries];
   }
 
   registries() {
@@ -84,8 +87,25 @@ export class Config {
     return this.#integer('BEAVERS_CONCURRENCY', 4, 1, 256);
   }
 
-  port(): number {
-    return this.#integer('PORT', 8377, 0, 65_535);
+  address(): { host: string; port: number } {
+    return { host: this.#values.get('BEAVERS_HOST') ?? '127.0.0.1', port: this.#integer('PORT', 8377, 0, 65_535) };
+  }
+
+  webhookSecret(): string | undefined {
+    return this.#values.get('GITHUB_WEBHOOK_SECRET');
+  }
+
+  /** By the name of the source. */
+  hookTokens(): Map<string, string> {
+    const tokens = new Map<string, string>();
+    for (const [source, { token_env: name }] of Object.entries(this.policy.sources)) {
+      if (!name) continue;
+      const fix = `[sources.${source}] needs a token of 12 or more characters, such as from openssl rand -hex 24`;
+      const token = this.#required(name, fix);
+      if (!/^\S{12,}$/.test(token)) throw new Error(`${name} is too short, or has a space. ${fix}.`);
+      tokens.set(source, token);
+    }
+    return tokens;
   }
 
   get listsRepositories(): boolean {

@@ -4,35 +4,11 @@ import { mcpSettings } from './mcp-settings.ts';
 import { memorySettings } from './memory/settings.ts';
 import { registrySettings } from './registry-settings.ts';
 import { minutes, repositorySettings } from './repository-settings.ts';
+import { approver, botId, slackChannelId, slackUserId } from './slack-ids.ts';
+import { sourceSettings, unattendedSettings } from './unattended/settings.ts';
 
 const dollars = z.number().min(0);
 const count = z.int().min(1).max(1000);
-
-const slackId = (shape: RegExp, what: string) =>
-  z
-    .string()
-    .overwrite((id) =>
-      id
-        .trim()
-        .replace(/^<?[@#]|>$/g, '')
-        .toUpperCase(),
-    )
-    .regex(shape, `must be ${what}`);
-
-export const slackUserId = slackId(
-  /^[UW][A-Z0-9_]{2,}$/,
-  'a Slack member ID such as U012AB3CD ("Copy member ID" on a profile)',
-);
-const approver = slackId(
-  /^(EVERYONE|[UW][A-Z0-9_]{2,})$/,
-  '"everyone", or a Slack member ID such as U012AB3CD',
-).transform((id) => (id === 'EVERYONE' ? 'everyone' : id));
-const botId = slackId(/^[UWB][A-Z0-9_]{2,}$/, "a bot's member ID such as U012AB3CD, or its bot ID");
-// With a digit, or a name such as #general would pass for an ID, and the rule for that channel would never apply.
-export const slackChannelId = slackId(
-  /^[CGD](?=.*\d)[A-Z0-9_]+$/,
-  "a Slack channel ID such as C012AB3CD (at the foot of the channel's details)",
-);
 
 const githubLogin = z
   .string()
@@ -74,6 +50,8 @@ const schema = z.strictObject({
   limits: limits.prefault({}),
   repos: z.record(z.string(), repositorySettings).default({}),
   registries: registrySettings,
+  unattended: unattendedSettings,
+  sources: sourceSettings,
   mcp: mcpSettings,
   memory: memorySettings,
   sandbox: z

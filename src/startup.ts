@@ -11,7 +11,8 @@ export function demandServiceSettings(config: Config): void {
     () => config.owner(),
     () => config.repositories().hosted.length > 0 && config.github(),
     () => config.model('BEAVERS_MODEL'),
-    () => [config.slackUrl(), config.concurrency(), config.port(), config.e2b()],
+    () => [config.slackUrl(), config.concurrency(), config.address(), config.e2b()],
+    () => config.hookTokens(),
   );
 }
 

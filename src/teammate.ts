@@ -11,7 +11,7 @@ import { hopelessRequest } from './memory/requests.ts';
 import type { Catalog } from './reading/catalog.ts';
 import { refusal } from './runs/access.ts';
 import { answerSteps } from './runs/answer-steps.ts';
-import { Controls } from './runs/controls.ts';
+import { Controls, type PressHandler } from './runs/controls.ts';
 import { RunEvents } from './runs/events.ts';
 import { Intake } from './runs/intake.ts';
 import { waitingMarks } from './runs/marks.ts';
@@ -20,9 +20,13 @@ import { offerSteps, pressOffer } from './runs/offers.ts';
 import { ProgressBoard } from './runs/progress.ts';
 import { Runner } from './runs/runner.ts';
 import { clearUp } from './runs/upkeep.ts';
+import { assembleUnattended, type UnattendedParts } from './unattended/assemble.ts';
 
-export interface TeammateParts extends DelegationPorts, Pick<FrontAgentParts, 'context' | 'extensions'> {
-  origin: Trigger['origin'];
+export interface TeammateParts
+  extends DelegationPorts,
+    Pick<UnattendedParts, 'ledger' | 'poll' | 'ping'>,
+    Pick<FrontAgentParts, 'context' | 'extensions'> {
+  origin: 'slack' | 'terminal';
   catalog: Catalog;
   models: Record<'front' | 'coder' | 'curator', Model>;
   queue: Queue;
@@ -54,10 +58,20 @@ export function assembleTeammate(parts: TeammateParts) {
   const delegation = assembleDelegation({ ...parts, outbox, runner, events, catalogFor });
   const { approvals, standBy, checkCoder, ciWatch } = delegation;
   const memory = assembleMemory({ ...parts, outbox, catalogFor });
-  const offers = { runs, runner, outbox, clock, deeds: { remember: memory.remember } };
+  const accept = (trigger: Trigger): Promise<void> => inbox.accept(trigger);
+  const unattended = assembleUnattended({
+    ...parts,
+    outbox,
+    runner,
+    catalogFor,
+    delegation,
+    accept,
+    gate: memory.gate,
+  });
+  const offers = { runs, runner, outbox, clock, deeds: { ...memory.deeds, ...unattended.deeds } };
   const front = new FrontAgent({
     ...{ model: models.front, catalogFor, context, code, forge, redactor, clock, limits, concurrency },
-    extensions: [...parts.extensions, memory.extension],
+    extensions: [...parts.extensions, memory.extension, ...unattended.extensions],
     ...delegation.ordering,
     checkCoder,
   });
@@ -71,40 +85,51 @@ export function assembleTeammate(parts: TeammateParts) {
     ...delegation.steps,
     ...memory.steps,
     ...offerSteps(offers),
+    ...unattended.steps(front),
   };
-  const buttons = new Map([
-    ['undo', memory.pressUndo],
-    ['accept', (press) => pressOffer(offers, press)],
-    ['decline', (press) => pressOffer(offers, press)],
-  ]);
+  const decide: PressHandler = (press) => pressOffer(offers, press);
+  const buttons = new Map([['undo', memory.pressUndo], ['accept', decide], ['decline', decide], ...unattended.buttons]);
   const controls = new Controls({ runs, runner, events, chat, clock, log, approvers, approvals, buttons });
+
+  const inbox = new Intake({ ...parts, runner, controls, events, marks, notice: unattended.hearAlert });
 
   const timers: NodeJS.Timeout[] = [];
   return {
-    inbox: new Intake({ runs, runner, controls, events, marks, redactor, clock, policy, concurrency }),
+    inbox,
+    unattended,
     events,
     memory,
 
     async start(): Promise<void> {
-      runner.start(steps, {
-        // More workers than the model has slots, so that no slot stands idle while Slack is read or written.
-        answers: 2 * concurrency,
-        notices: NOTICE_SLOTS,
-        changes: limits.changes,
-        curation: CURATOR_SLOTS,
-      });
+      runner.start(
+        steps,
+        {
+          // More workers than the model has slots, so that no slot stands idle while Slack is read or written.
+          answers: 2 * concurrency,
+          notices: NOTICE_SLOTS,
+          changes: limits.changes,
+          curation: CURATOR_SLOTS,
+          unattended: policy.unattended.workers,
+        },
+        (run) => unattended.holds.holdFor(run),
+      );
       marks.start();
       await memory.start();
       // A terminal's runs end with it.
       if (parts.origin === 'terminal') return;
-      const upkeep = () => Promise.all([clearUp({ ...parts, runner }, parts.origin), memory.tidy()]);
+      const upkeep = () => Promise.all([clearUp({ ...parts, runner }), memory.tidy()]);
       timers.push(setInterval(upkeep, UPKEEP_MS));
-      if (ciWatch) timers.push(setInterval(() => ciWatch.look(), limits.ci_poll_seconds * 1000));
+      if (ciWatch)
+        timers.push(
+          setInterval(async () => (await unattended.holds.paused()) ?? ciWatch.look(), limits.ci_poll_seconds * 1000),
+        );
+      unattended.start();
       void upkeep();
     },
 
     async stop(): Promise<void> {
       timers.forEach(clearInterval);
+      unattended.stop();
       await queue.stop();
       await Promise.all([delegation.stop(), memory.stop()]);
       await Promise.all(parts.extensions.map((extension) => extension.close?.()));

@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import type { Chat } from '../../ports/chat.ts';
-import type { Api } from './api.ts';
+import { type Api, errorCode } from './api.ts';
 import { describeChannel, isPublic, permalink } from './channels.ts';
 import type { Identity } from './identity.ts';
 import type { People } from './people.ts';
@@ -12,7 +12,7 @@ export function slackDirectory(
   api: Api,
   self: Identity,
   people: People,
-): Pick<Chat, 'standing' | 'isPublic' | 'credit'> {
+): Pick<Chat, 'standing' | 'isPublic' | 'audienceAt' | 'credit'> {
   const openChannels = new LRUCache<string, boolean>({
     max: 5000,
     ttl: CHANNEL_TTL_MS,
@@ -25,6 +25,18 @@ export function slackDirectory(
 
     isPublic: async ({ place, direct }, forceRefresh) =>
       !direct && (await openChannels.forceFetch(place, { forceRefresh }).catch(() => false)),
+
+    async audienceAt(place) {
+      if (/^[UW]/.test(place))
+        return { place, direct: true, external: (await people.get(place)).standing === 'outsider' };
+      const { is_ext_shared, is_im } = await describeChannel(api, place).catch((error) => {
+        if (errorCode(error) !== 'channel_not_found') throw error;
+        throw Object.assign(new Error(`Slack shows me no channel ${place}. Check the ID, and invite me to it.`), {
+          permanent: true,
+        });
+      });
+      return { place, direct: is_im === true, external: is_ext_shared === true };
+    },
 
     credit: async ({ actor, destination: { channel, thread } }) => ({
       name: await people.name(actor),

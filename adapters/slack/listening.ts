@@ -1,6 +1,7 @@
 import type { App, BlockButtonAction } from '@slack/bolt';
 import type { Inbox } from '../../ports/trigger.ts';
 import type { Api } from './api.ts';
+import { type Content, messageWords } from './context/message-words.ts';
 import { readMessages, type SlackMessage } from './history.ts';
 import type { Identity } from './identity.ts';
 import { type InboundMessage, isFollowUp, keyOf, mentionsAnyone, mentionsUs, triggerOf } from './inbound.ts';
@@ -16,6 +17,8 @@ export function listen(app: App, { api, self, inbox }: { api: Api; self: Identit
     const trigger = triggerOf(message, self, how.external);
     if (!trigger) return;
     if (how.mention || trigger.audience.direct || mentionsUs(message, self)) return inbox.accept(trigger);
+    if (trigger.automated && trigger.destination.thread === message.ts)
+      return inbox.notice({ ...trigger, text: messageWords(message as Content) });
     if (trigger.automated || trigger.destination.thread === message.ts || mentionsAnyone(message)) return;
     await inbox.overhear(trigger, async () =>
       isFollowUp(message, self, how.thread ?? (await readMessages(api, trigger.destination))),
@@ -38,7 +41,13 @@ export function listen(app: App, { api, self, inbox }: { api: Api; self: Identit
 
   app.action<BlockButtonAction>(/./, async ({ action, body }) => {
     const destination = { channel: body.channel?.id ?? body.container.channel_id, thread: body.message?.thread_ts };
-    await inbox.press({ action: action.action_id, value: action.value ?? '', actor: body.user.id, destination });
+    await inbox.press({
+      action: action.action_id,
+      value: action.value ?? '',
+      actor: body.user.id,
+      destination,
+      messageId: body.container.message_ts,
+    });
   });
   return hear;
 }

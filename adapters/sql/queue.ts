@@ -10,7 +10,7 @@ const POLL_MS = 500;
 
 interface Worker {
   slots: number;
-  handle(payload: string, attempt: number): Promise<void>;
+  handle(payload: string, attempt: number): Promise<number | undefined>;
   running: Map<number, Promise<void>>;
 }
 
@@ -46,8 +46,9 @@ export function sqlQueue(db: Database, clock: Clock, log: Log): Queue {
   async function attempt(worker: Worker, job: { id: number; payload: string; attempts: number }): Promise<void> {
     const attempts = job.attempts + 1;
     try {
-      await worker.handle(job.payload, attempts);
-      await db.deleteFrom('jobs').where('id', '=', job.id).execute();
+      const due_at = await worker.handle(job.payload, attempts);
+      if (due_at) await db.updateTable('jobs').set({ due_at }).where('id', '=', job.id).execute();
+      else await db.deleteFrom('jobs').where('id', '=', job.id).execute();
     } catch (error) {
       const dead = attempts >= MAX_ATTEMPTS;
       log.warn(`Job ${job.payload} failed on attempt ${attempts}${dead ? ', and rests until a restart' : ''}`, error);
@@ -93,6 +94,11 @@ export function sqlQueue(db: Database, clock: Clock, log: Log): Queue {
       workers.set(queue, { slots, handle, running: new Map() });
       poll ??= setInterval(() => workers.keys().forEach(fill), POLL_MS);
       fill(queue);
+    },
+
+    async hasten(queue) {
+      const due_at = clock.now();
+      await db.updateTable('jobs').set({ due_at }).where('queue', '=', queue).where('due_at', '>', due_at).execute();
     },
 
     async depth() {

@@ -83,6 +83,31 @@ export function sqlRunStore(db: Database): RunStore {
       );
     },
 
+    async inState(name, { lane, limit } = {}) {
+      const found = runs
+        .where(UNFINISHED)
+        .where('origin', '=', 'event')
+        .where('state_name', '=', name)
+        .$if(lane !== undefined, (query) => query.where('lane', '=', lane ?? ''))
+        .orderBy('created_at')
+        .$if(limit !== undefined, (query) => query.limit(limit ?? 0));
+      return (await found.execute()).map(toRun);
+    },
+
+    async countIn(name) {
+      const events = db.selectFrom('runs').where(UNFINISHED).where('origin', '=', 'event');
+      return (await events.where('state_name', '=', name).select(count).executeTakeFirstOrThrow()).count;
+    },
+
+    async latest(prefix, limit) {
+      const found = runs
+        .where('origin', '=', 'event')
+        .where('dedupe_key', '>=', prefix)
+        .where('dedupe_key', '<', `${prefix}\u{10ffff}`)
+        .where('id', 'not like', '%-offer%');
+      return (await found.orderBy('dedupe_key', 'desc').limit(limit).execute()).map(toRun);
+    },
+
     async markRefused(id) {
       await db.updateTable('runs').set({ refused: 1 }).where('id', '=', id).execute();
     },

@@ -38,6 +38,7 @@ interface Tables {
     watched: number;
     publication: string;
   };
+  ledger: { key: string; value: string };
   effects: { key: string; result: string | null; created_at: number };
 }
 
@@ -64,4 +65,5 @@ export const MIGRATIONS: readonly (string | ((sqlite: DatabaseSync) => void))[] 
    create index jobs_by_lane on jobs (queue, lane, id);
    create table effects (key text primary key, result text, created_at integer not null);`,
   toFormat2,
+  `create table ledger (key text primary key, value text not null);`,
 ];

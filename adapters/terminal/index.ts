@@ -51,6 +51,7 @@ export function openTerminal(asText: (message: Message) => string): Terminal {
       value: buttons.find((button) => button.action === action)?.value ?? '',
       actor: USER,
       destination: HERE,
+      messageId: '',
     }),
 
     context: {
@@ -80,6 +81,7 @@ export function openTerminal(asText: (message: Message) => string): Terminal {
       progress: async () => {},
       markWaiting: async () => {},
       standing: async () => 'member',
+      audienceAt: async (place) => ({ place, external: false, direct: true }),
       isPublic: async () => true,
       credit: async () => ({ name: 'the owner' }),
     },

@@ -6,6 +6,7 @@ import { sanitise } from '../secrets/sanitise.ts';
 import { messageOf } from '../text.ts';
 import { example, exit } from './ending.ts';
 import { addMemoryCommands } from './memory/commands.ts';
+import { addUnattendedCommands } from './unattended/commands.ts';
 
 // Left to grow, V8's space for new objects adds some 60 MB to a server, and makes it no faster.
 setFlagsFromString('--semi-space-growth-factor=1');
@@ -31,7 +32,7 @@ const program = new Command('beavers')
 
 program
   .command('serve')
-  .description('serve Slack, and GET /healthz')
+  .description('serve Slack, webhooks, hooks and GET /healthz')
   .addHelpText('after', example('PORT=8377 beavers serve'))
   .action(async () => exit(await (await import('./serve.ts')).serve()));
 
@@ -63,6 +64,7 @@ program
   );
 
 addMemoryCommands(program);
+addUnattendedCommands(program);
 
 program
   .command('excerpt')

@@ -5,7 +5,8 @@ import type { Sandboxes } from '../../ports/sandbox.ts';
 import type { Config } from '../config.ts';
 import { settingsFinder, toolchainFolders } from '../repository-settings.ts';
 
-import { clock, composeReading, learning, noGitHub, type Reading, repositoriesHere } from './reading.ts';
+import { clock } from './home.ts';
+import { composeReading, learning, noGitHub, type Reading, repositoriesHere } from './reading.ts';
 
 export async function composeSandboxes(config: Config, { list, locks }: Reading): Promise<Sandboxes> {
   const { home, policy } = config;

@@ -7,6 +7,8 @@ import { Redactor } from '../secrets/redactor.ts';
 
 export type Home = ReturnType<typeof composeHome>;
 
+export const clock = { now: () => Date.now() };
+
 /** What every command that keeps state needs. */
 export function composeHome(config: Config) {
   try {

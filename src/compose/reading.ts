@@ -10,7 +10,6 @@ import { composeHome } from './home.ts';
 
 export type Reading = Awaited<ReturnType<typeof composeReading>>;
 
-export const clock = { now: () => Date.now() };
 export const noGitHub = () => Promise.reject(new Error('BEAVERS_REPOS lists no GitHub repository.'));
 
 /** Git's header holds the token in another encoding, which the redactor must know too. */

@@ -1,13 +1,12 @@
 import { join } from 'node:path';
-import type { Trigger } from '../../ports/trigger.ts';
 import type { Config } from '../config.ts';
 
-import { clock, type Reading } from './reading.ts';
+import { clock, type Home } from './home.ts';
 
 export type Storage = Awaited<ReturnType<typeof composeStorage>>;
 
-export async function composeStorage(config: Config, { log }: Reading, origin: Trigger['origin']) {
-  const { openSqlite, sqlEffects, sqlPullRequestLog, sqlQueue, sqlRunStore } = await import(
+export async function composeStorage(config: Config, { log }: Home, origin: 'slack' | 'terminal') {
+  const { openSqlite, sqlEffects, sqlLedger, sqlPullRequestLog, sqlQueue, sqlRunStore } = await import(
     '../../adapters/sql/index.ts'
   );
   const db = openSqlite(join(config.home, 'beavers.db'));
@@ -15,6 +14,8 @@ export async function composeStorage(config: Config, { log }: Reading, origin: T
   const queue = sqlQueue(origin === 'terminal' ? openSqlite(':memory:') : db, clock, log);
   return {
     origin,
+    clock,
+    ledger: sqlLedger(db),
     queue,
     runs: sqlRunStore(db),
     effects: sqlEffects(db, clock),

@@ -1,9 +1,10 @@
+import { ping } from '../../adapters/http/ping.ts';
 import type { Chat } from '../../ports/chat.ts';
 import type { ChatContext } from '../../ports/chat-context.ts';
 import type { Config } from '../config.ts';
 import { composeChanges, composeCoder, composeSandboxes } from './changes.ts';
 import { composeExtensions } from './extensions.ts';
-import { clock, type Reading } from './reading.ts';
+import type { Reading } from './reading.ts';
 import type { Storage } from './storage.ts';
 
 async function composeModels(config: Config) {
@@ -33,12 +34,13 @@ export async function composeTeammate(
     import('./memory.ts').then(({ composeNotes }) => composeNotes(config, reading, storage.origin)),
   ]);
   const teammate = assembleTeammate({
-    ...{ ...reading, ...storage, ...changes, chat, context, models, sandboxes, clock, approvers },
+    ...{ ...reading, ...storage, ...changes, chat, context, models, sandboxes, approvers, ping },
     policy: config.policy,
     extensions: await composeExtensions(config, reading),
     concurrency: config.concurrency(),
     coder: await composeCoder(config, reading, models.coder),
     notes,
+    poll: reading.github?.poll,
   });
   return { teammate, models };
 }

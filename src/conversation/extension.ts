@@ -1,6 +1,6 @@
 import type { Block } from '../../ports/message.ts';
 import type { Offer } from '../../ports/offer.ts';
-import type { Run } from '../../ports/run.ts';
+import type { Run, Seen } from '../../ports/run.ts';
 import type { Tool } from '../agent/tool.ts';
 import type { Evidence } from '../reading/evidence.ts';
 
@@ -11,8 +11,8 @@ export interface Extra {
   tools?: Tool[];
   /** Shown under the reply. Read once the loop has ended, so a tool may add to it. */
   notes?: Block[];
-  /** Put to the requester after the reply, and read as late as `notes`. */
-  offers?: Offer[];
+  /** What to put to a person after the reply, given the model's checked words and what it was shown. */
+  offers?(reply: { blocks: Block[]; seen: Seen }): Promise<Offer[]>;
 }
 
 /** Gives the front agent something more for one run: memory, skills or outside tools. */

@@ -7,10 +7,11 @@ import type { ForgeReader } from '../../ports/forge-reader.ts';
 import type { Block } from '../../ports/message.ts';
 import type { Model } from '../../ports/model.ts';
 import type { Offer } from '../../ports/offer.ts';
-import type { Change, Emit, Run, Usage } from '../../ports/run.ts';
+import type { Change, Emit, Run, Seen, Usage } from '../../ports/run.ts';
 import type { Trigger } from '../../ports/trigger.ts';
 import { type LoopRequest, runLoop } from '../agent/loop.ts';
 import { prompt } from '../agent/prompts.ts';
+import { footer } from '../agent/usage.ts';
 import { ALREADY_DELEGATED, AWAITING_APPROVAL, delegateTool } from '../delegation/order/delegate-tool.ts';
 import type { ProposeParts } from '../delegation/order/propose.ts';
 import type { Limits } from '../policy.ts';
@@ -19,10 +20,12 @@ import { Reading } from '../reading/reading.ts';
 import { readTools } from '../reading/tools.ts';
 import type { Redactor } from '../secrets/redactor.ts';
 import { sanitise } from '../secrets/sanitise.ts';
+import { moment } from '../text.ts';
 import { chatTools } from './chat-tools.ts';
 import type { Extension } from './extension.ts';
 import { openingMessage } from './opening.ts';
 import { replyBlocks } from './reply.ts';
+import { isSilent } from './silence.ts';
 import { asksForPlan, PLAN_ONLY, type Situation } from './situation.ts';
 
 /** Nothing here can write: that is the first promise. */
@@ -57,7 +60,29 @@ export interface Answer {
   problem?: string;
   change?: Change;
   offers: Offer[];
+  /** The model's own last words. */
+  text: string;
 }
+
+/** Something to look into that nobody asked about. */
+export interface Inquiry {
+  request: string;
+  /**
+   * For text that may be published on a repository: only that one can be read, and memory, Slack and outside tools
+   * not at all.
+   */
+  confinedTo?: string;
+  /** The commits that a citation is taken to mean first. */
+  subjects?: string[];
+}
+
+export interface Finding {
+  blocks: Block[];
+  footer: string;
+  seen: Seen;
+}
+
+type Terms = Partial<Situation> & { closed?: string; subjects?: string[]; confined?: boolean };
 
 export class FrontAgent {
   readonly #parts: FrontAgentParts;
@@ -108,19 +133,46 @@ export class FrontAgent {
     });
   }
 
+  /** Undefined when the model has nothing to say. It holds none of the answers' slots. */
+  async inquire(
+    run: Run,
+    { request, confinedTo, subjects }: Inquiry,
+    { emit, signal }: Pick<Supervision, 'emit' | 'signal'>,
+  ): Promise<Finding | undefined> {
+    const { catalogFor, code, clock } = this.#parts;
+    const catalog = catalogFor(run.trigger);
+    const reading = new Reading(confinedTo ? catalog.narrowedTo([confinedTo]) : catalog, code);
+    reading.evidence.sawUrlsIn(request);
+    const started = clock.now();
+    const messages: ModelMessage[] = [{ role: 'user', content: `It is ${moment(started)}.\n\n${request}` }];
+    const terms = { subjects, confined: confinedTo !== undefined };
+    const { blocks, usage, problem, text } = await this.#converse(
+      run,
+      reading,
+      messages,
+      { emit, signal, onDraft() {} },
+      terms,
+    );
+    signal.throwIfAborted();
+    if (problem || !text.trim()) throw new Error(problem ?? 'The model gave no answer.');
+    return isSilent(text)
+      ? undefined
+      : { blocks, footer: footer(usage, clock.now() - started), seen: reading.evidence.seen };
+  }
+
   async #converse(
     run: Run,
     reading: Reading,
     messages: ModelMessage[],
     supervision: Supervision,
-    { closed, subjects = [], underWay = [] }: Partial<Situation> & { closed?: string; subjects?: string[] },
+    { closed, subjects = [], underWay = [], confined }: Terms,
   ): Promise<Answer> {
-    const { model, catalogFor, context, forge, redactor, limits, extensions } = this.#parts;
+    const { model, context, forge, redactor, limits, extensions } = this.#parts;
     const delegation = delegateTool({ ...this.#parts, runId: run.id, trigger: run.trigger, reading, underWay });
     delegation.closed = closed;
     const mayPropose = run.trigger.authority === 'propose';
-    const extras = await Promise.all(extensions.map((extension) => extension(run, reading.evidence)));
-    const repositories = catalogFor(run.trigger).entries.join(', ');
+    const extras = await Promise.all((confined ? [] : extensions).map((extension) => extension(run, reading.evidence)));
+    const repositories = reading.catalog.entries.join(', ');
     const request: LoopRequest = {
       model,
       redactor,
@@ -138,7 +190,7 @@ export class FrontAgent {
       messages,
       tools: [
         ...readTools(reading, forge),
-        ...chatTools(context, run.trigger, redactor),
+        ...(confined || !run.trigger.actor ? [] : chatTools(context, run.trigger, redactor)),
         ...extras.flatMap(({ tools = [] }) => tools),
         ...(mayPropose ? [delegation.tool] : []),
       ],
@@ -147,19 +199,19 @@ export class FrontAgent {
       wrapUp: prompt('wrap-up'),
       shouldPause: () => delegation.proposal !== undefined,
     };
-    const result = await this.#slots(runLoop, request);
+    const result = await (run.trigger.origin === 'event' ? runLoop(request) : this.#slots(runLoop, request));
 
     const { ending, usage } = result;
-    const blocks = [
-      ...(await replyBlocks(result, reading, { limits, redactor, subjects })),
-      ...delegation.notes,
-      ...extras.flatMap(({ notes = [] }) => notes),
-    ];
+    const said = await replyBlocks(result, reading, { limits, redactor, subjects });
+    const reply = { blocks: said, seen: reading.evidence.seen };
+    const offers = ending.is === 'failed' ? [] : await Promise.all(extras.map((extra) => extra.offers?.(reply) ?? []));
+    const blocks = [...said, ...delegation.notes, ...extras.flatMap(({ notes = [] }) => notes)];
     const proposal = ending.is === 'paused' ? delegation.proposal : undefined;
     return {
       blocks,
       usage,
-      offers: extras.flatMap(({ offers = [] }) => offers),
+      offers: offers.flat(),
+      text: result.text,
       problem: ending.is === 'failed' ? ending.problem : delegation.problem,
       change: proposal && { proposal, messages: result.messages, seen: reading.evidence.seen },
     };

@@ -32,6 +32,8 @@ export interface DelegationPorts extends Omit<DelegationParts, 'people' | keyof 
   approvers: string[];
 }
 
+export type Delegation = ReturnType<typeof assembleDelegation>;
+
 const because = (cause: string) => (error: unknown) => Promise.reject(new Error(`${cause}. ${messageOf(error)}`));
 
 /** Joins everything between an order and the end of its CI. */

@@ -3,12 +3,13 @@ import type { Chat } from '../../ports/chat.ts';
 import type { ChatContext } from '../../ports/chat-context.ts';
 import type { Log } from '../../ports/log.ts';
 import type { Model } from '../../ports/model.ts';
+import type { Deed } from '../../ports/offer.ts';
 import type { Queue } from '../../ports/queue.ts';
 import type { Press, Trigger } from '../../ports/trigger.ts';
 import { line } from '../conversation/message.ts';
 import type { Outbox } from '../conversation/outbox.ts';
 import type { Catalog } from '../reading/catalog.ts';
-import type { DeedHandler } from '../runs/offers.ts';
+import type { DeedHandlers } from '../runs/offers.ts';
 import type { Redactor } from '../secrets/redactor.ts';
 import { messageOf, shortCommit } from '../text.ts';
 import { Announcer } from './announcer.ts';
@@ -50,7 +51,7 @@ export function assembleMemory(ports: MemoryParts) {
 
   const announce = () => announcer.announce();
   let indexed: unknown;
-  async function catchUp(): Promise<void> {
+  async function catchUp(): Promise<undefined> {
     const listing = await gate.committed.list();
     // A terminal may be gone before an index is whole, so there only a search builds it.
     if (listing !== indexed && ports.origin !== 'terminal') search.catchUp();
@@ -58,14 +59,18 @@ export function assembleMemory(ports: MemoryParts) {
     await announce();
   }
 
-  const remember: DeedHandler<'remember'> = async ({ path, fact }, run) => {
-    await keep(parts, run, { file: path, add: [fact] }, 'Confirmed');
-    return line('Remembered.');
+  const deeds: DeedHandlers<Extract<Deed, { is: 'remember' }>> = {
+    remember: {
+      async perform({ path, fact }, run) {
+        await keep(parts, run, { file: path, add: [fact] }, 'Confirmed');
+        return line('Remembered.');
+      },
+    },
   };
 
   let watch: NodeJS.Timeout | undefined;
   return {
-    ...{ gate, scopes: parts.scopes, announce, remember },
+    ...{ gate, scopes: parts.scopes, announce, deeds },
     extension: recall(parts),
     steps: curationSteps({
       ...parts,

@@ -94,10 +94,11 @@ export class MemoryGate {
     return store.write(async (writer) => {
       for (let attempt = 1; attempt <= ATTEMPTS; attempt++) {
         await this.#adopt(writer, exactly(write.paths));
-        const { files, refused } = await this.#prepare(write);
+        const basis = await this.committed.list();
+        const { files, refused } = await this.#prepare(write, basis);
         const written = { changed: files.map(({ path }) => path), refused };
         if (files.length === 0 || write.dryRun) return written;
-        const commit = await writer.commit(files, await this.#message(files, write));
+        const commit = await writer.commit(files, await this.#message(files, write), basis);
         await onNews();
         if (commit) return { ...written, commit };
       }
@@ -105,8 +106,10 @@ export class MemoryGate {
     });
   }
 
-  async #prepare({ plan, partly, exact, onProgress }: Write): Promise<{ files: NoteText[]; refused: Refused[] }> {
-    const ids = await this.committed.list();
+  async #prepare(
+    { plan, partly, exact, onProgress }: Write,
+    ids: ReadonlyMap<string, string>,
+  ): Promise<{ files: NoteText[]; refused: Refused[] }> {
     const read = async (path: string) => {
       const id = ids.get(path);
       return id && this.committed.read(id);

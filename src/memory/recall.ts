@@ -66,7 +66,7 @@ export const recall =
     const offers: Offer[] = [];
     return {
       instructions: prompt('memory', { memory: text, overflows: !whole }),
-      tools: trigger.automated ? [find] : [find, proposeTool(parts, trigger, offers)],
-      offers,
+      tools: trigger.authority === 'propose' ? [find, proposeTool(parts, trigger, offers)] : [find],
+      offers: async () => offers,
     };
   };

@@ -94,7 +94,7 @@ export type Scopes = ReturnType<typeof scopes>;
 export function scopes({ chat, catalog, catalogFor }: ScopeParts) {
   const reach = (trigger: Trigger, shared: boolean) => {
     const { origin, actor, audience } = trigger;
-    const person = audience.direct && origin !== 'terminal' ? actor : undefined;
+    const person = audience.direct && origin !== 'terminal' && actor ? actor : undefined;
     return reachOf({
       place: audience.place,
       person,

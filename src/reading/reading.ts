@@ -21,20 +21,20 @@ export class Reading {
   readonly evidence: Evidence;
   /** Repository name to cause. */
   readonly failedFetches = new Map<string, string>();
-  readonly #catalog: Catalog;
+  readonly catalog: Catalog;
   readonly #code: CodeReader;
   readonly #repositories = new Map<string, Promise<Repository>>();
   readonly #snapshots = new Map<string, Promise<Snapshot>>();
   #names: Promise<string[]> | undefined;
 
   constructor(catalog: Catalog, code: CodeReader, earlier?: Seen) {
-    this.#catalog = catalog;
+    this.catalog = catalog;
     this.#code = code;
     this.evidence = new Evidence(earlier);
   }
 
   names(): Promise<string[]> {
-    this.#names ??= this.#catalog.all().then((all) => {
+    this.#names ??= this.catalog.all().then((all) => {
       for (const [name, repository] of all) {
         if (repository && !this.#repositories.has(name)) this.#repositories.set(name, Promise.resolve(repository));
       }
@@ -44,9 +44,9 @@ export class Reading {
   }
 
   async repository(repo: string): Promise<Repository> {
-    const name = this.#catalog.nameOf(repo);
+    const name = this.catalog.nameOf(repo);
     // The listed name stays, also when the host has renamed the repository or writes it in another case.
-    const repository = this.#repositories.get(name) ?? this.#catalog.describe(name);
+    const repository = this.#repositories.get(name) ?? this.catalog.describe(name);
     this.#repositories.set(name, repository);
     return { ...(await repository), name };
   }
@@ -71,7 +71,7 @@ export class Reading {
   }
 
   async snapshot(repo: string): Promise<Snapshot> {
-    const name = this.#catalog.nameOf(repo);
+    const name = this.catalog.nameOf(repo);
     const snapshot = this.#snapshots.get(name) ?? this.#fetch(name);
     this.#snapshots.set(name, snapshot);
     return snapshot;

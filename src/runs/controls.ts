@@ -11,6 +11,9 @@ import { decide, NOT_WAITING, pendingIn } from './states.ts';
 import { repliesTo } from './steering.ts';
 import { stopped } from './stopping.ts';
 
+/** Returns what to tell the person, if anything. Slack is acknowledged once it resolves, and allows three seconds. */
+export type PressHandler = (press: Press) => Promise<string | undefined>;
+
 export interface ControlParts {
   runs: RunStore;
   runner: Runner;
@@ -20,8 +23,8 @@ export interface ControlParts {
   log: Log;
   approvers: readonly string[];
   approvals: Approvals;
-  /** By action, the presses that others handle. Each returns what to tell the person, if anything. */
-  buttons: ReadonlyMap<string, (press: Press) => Promise<string | undefined>>;
+  /** By action, the presses that others handle. */
+  buttons: ReadonlyMap<string, PressHandler>;
 }
 
 export const TOO_LATE =

@@ -18,6 +18,7 @@ export interface IntakeParts extends AdmissionParts {
   events: RunEvents;
   marks: Marks;
   redactor: Redactor;
+  notice: Inbox['notice'];
 }
 
 const RECENT = { withinMs: 24 * 3_600_000, limit: 500 };
@@ -53,6 +54,10 @@ export class Intake implements Inbox {
     return this.#inTurn(trigger, async () => {
       if (!this.#passedOver.has(trigger.key) && (await isMeant())) await this.#store(trigger);
     });
+  }
+
+  notice(trigger: Trigger): Promise<void> {
+    return this.#parts.notice(trigger);
   }
 
   withdraw(request: Pick<Trigger, 'origin' | 'key'>): Promise<void> {

@@ -9,19 +9,21 @@ import { messageOf } from '../text.ts';
 import type { Runner, Steps } from './runner.ts';
 import { showIn } from './slots.ts';
 
-/** Does the deed, and says what came of it. It may run again after a crash, and must be safe to. */
-export type DeedHandler<Name extends Deed['is']> = (
-  deed: Extract<Deed, { is: Name }>,
-  run: Run,
-  decision: Decision,
-) => Promise<Block>;
+export type DeedHandlers<Kind extends Deed = Deed> = {
+  [Name in Kind['is']]: {
+    /** Why this person may not decide, if they may not. By default only the requester may. */
+    obstacle?(deed: Extract<Kind, { is: Name }>, run: Run, actor: string): Promise<string | undefined>;
+    /** Says what came of it. It may run again after a crash, and must be safe to. */
+    perform(deed: Extract<Kind, { is: Name }>, run: Run, decision: Decision): Promise<Block>;
+  };
+};
 
 export interface OfferParts {
   runs: RunStore;
   runner: Runner;
   outbox: Outbox;
   clock: Clock;
-  deeds: { [Name in Deed['is']]: DeedHandler<Name> };
+  deeds: DeedHandlers;
 }
 
 const OPEN_MS = 7 * 24 * 3_600_000;
@@ -45,13 +47,18 @@ export async function makeOffers(
   }
 }
 
+const onlyRequester = async (_: Deed, { trigger }: Run, actor: string) =>
+  actor === trigger.actor ? undefined : 'Only the person who asked can decide this.';
+
 /** Returns what to tell the person, if their press changes nothing. */
 export async function pressOffer(parts: OfferParts, press: Press): Promise<string | undefined> {
-  const { runs, runner, clock } = parts;
+  const { runs, runner, clock, deeds } = parts;
   const run = await runs.get(press.value);
   if (run?.state.is !== 'offering' && run?.state.is !== 'offered') return 'This has already been decided.';
-  if (press.actor !== run.trigger.actor) return 'Only the person who asked can decide this.';
   const { offer, expiresAt } = run.state;
+  const { obstacle = onlyRequester } = deeds[offer.deed.is];
+  const refusal = await obstacle(offer.deed as never, run, press.actor);
+  if (refusal) return refusal;
   const at = clock.now();
   const verdict = press.action === 'decline' ? 'rejected' : at > expiresAt ? 'expired' : 'approved';
   const moved = await runner.redirect(run, { is: 'chosen', offer, decision: { verdict, by: press.actor, at } });
@@ -74,7 +81,7 @@ export const offerSteps = ({ outbox, deeds }: OfferParts): Pick<Steps, 'offering
     const ending = async () => {
       if (decision.verdict === 'expired') return line('Nobody accepted this within a week, so nothing was done.');
       if (decision.verdict !== 'approved') return line('Declined by ', person(decision.by), '.');
-      return (deeds[offer.deed.is] as DeedHandler<Deed['is']>)(offer.deed, run, decision).catch((error) => {
+      return deeds[offer.deed.is].perform(offer.deed as never, run, decision).catch((error) => {
         if (!error.permanent && attempt < ATTEMPTS) throw error;
         const message = `This was not done. ${messageOf(error)}`;
         emit({ type: 'failure', message });

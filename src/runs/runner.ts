@@ -19,7 +19,10 @@ export type Step<Name extends StateName> = (
   context: StepContext,
 ) => Promise<State<(typeof STATES)[Name]['next'][number]>>;
 
-export type Steps = { [Name in Exclude<StateName, 'waiting' | 'kept' | 'offered' | 'done'>]: Step<Name> };
+export type Steps = { [Name in Exclude<StateName, 'waiting' | 'kept' | 'offered' | 'dead' | 'done'>]: Step<Name> };
+
+/** Until when a run must wait before its next step, if it must. */
+export type Hold = (run: Run) => Promise<number | undefined>;
 
 export interface RunnerParts {
   runs: RunStore;
@@ -36,15 +39,16 @@ export class Runner {
     this.#parts = parts;
   }
 
-  start(steps: Steps, slots: Record<QueueName, number>): void {
+  start(steps: Steps, slots: Partial<Record<QueueName, number>>, holdFor: Hold): void {
     for (const [queue, count] of Object.entries(slots)) {
       this.#parts.queue.work(queue, count, async (runId, attempt) => {
         const controller = new AbortController();
         this.#working.set(controller, runId);
         try {
-          await this.#advance(steps, queue, runId, { attempt, signal: controller.signal });
+          return await this.#advance({ steps, holdFor }, queue, runId, { attempt, signal: controller.signal });
         } catch (error) {
           if (!controller.signal.aborted) throw error;
+          return undefined;
         } finally {
           this.#working.delete(controller);
         }
@@ -57,7 +61,7 @@ export class Runner {
     const { queue } = STATES[state.is];
     if (!queue) return;
     // One person's "forget that" must not overtake their "remember this".
-    const lane = { answers: trigger.lane, curation: trigger.actor }[queue as string] ?? id;
+    const lane = { answers: trigger.lane, unattended: trigger.lane, curation: trigger.actor }[queue as string] ?? id;
     await this.#parts.queue.add({ queue, lane, key: `${id}:${version}`, payload: id });
   }
 
@@ -89,19 +93,22 @@ export class Runner {
   }
 
   async #advance(
-    steps: Steps,
+    { steps, holdFor }: { steps: Steps; holdFor: Hold },
     queue: string,
     runId: string,
     job: Pick<StepContext, 'attempt' | 'signal'>,
-  ): Promise<void> {
+  ): Promise<number | undefined> {
     const { runs, events } = this.#parts;
     let run = await runs.get(runId);
     for (let resumed = true; run && STATES[run.state.is].queue === queue; resumed = false) {
+      const until = await holdFor(run);
+      if (until) return until;
       job.signal.throwIfAborted();
       const step = steps[run.state.is as keyof Steps] as (run: Run, context: StepContext) => Promise<RunState>;
       // Whoever moved the run first has also scheduled it.
       run = await this.#move(run, await step(run, { ...job, emit: events.emitter(run), resumed }));
     }
     if (run) await this.schedule(run);
+    return undefined;
   }
 }

@@ -2,7 +2,7 @@ import type { Decision, RunState } from '../../ports/run.ts';
 
 export type StateName = RunState['is'];
 export type State<Name extends StateName> = Extract<RunState, { is: Name }>;
-export type QueueName = 'answers' | 'notices' | 'changes' | 'curation';
+export type QueueName = 'answers' | 'notices' | 'changes' | 'curation' | 'unattended';
 
 /**
  * Where each state's work is done, and which states may follow it. A state with no queue holds no worker.
@@ -31,6 +31,10 @@ export const STATES = {
   offered: { queue: undefined, next: ['chosen'] },
   chosen: { queue: 'notices', next: ['telling'] },
   telling: { queue: 'notices', next: ['done'] },
+  // A report that another has taken into its batch is done at once.
+  due: { queue: 'unattended', next: ['due', 'delivering', 'dead', 'done'] },
+  delivering: { queue: 'unattended', next: ['dead', 'done'] },
+  dead: { queue: undefined, next: ['due', 'delivering', 'done'] },
   // Behind the run that it steers. If its turn comes, that run ended without it, and it gets an answer of its own.
   steering: { queue: 'answers', next: ['absorbed', 'answering', 'closing'] },
   absorbed: { queue: 'notices', next: ['curating'] },

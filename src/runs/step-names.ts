@@ -14,6 +14,7 @@ const VERBS = new Map(
     read_slack: 'Reading Slack',
     search_memory: 'Searching memory for',
     propose_memory: 'Noting a fact to confirm',
+    read_skill: 'Reading a skill',
     delegate: 'Writing a work order for',
   }),
 );

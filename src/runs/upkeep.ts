@@ -3,7 +3,6 @@ import type { Log } from '../../ports/log.ts';
 import type { RunStore } from '../../ports/run.ts';
 import type { Sandboxes } from '../../ports/sandbox.ts';
 import type { Staging } from '../../ports/staging.ts';
-import type { Trigger } from '../../ports/trigger.ts';
 import { KEPT_MS } from '../delegation/steps.ts';
 import type { Runner } from './runner.ts';
 import { expired } from './states.ts';
@@ -18,18 +17,15 @@ interface UpkeepParts {
 }
 
 /** Ends what nobody came back to: orders, kept work, and what a killed process left. It never rejects. */
-export async function clearUp(
-  { runs, runner, sandboxes, staging, clock, log }: UpkeepParts,
-  origin: Trigger['origin'],
-) {
+export async function clearUp({ runs, runner, sandboxes, staging, clock, log }: UpkeepParts) {
   const expire = async () => {
-    const unfinished = await runs.unfinished(origin);
+    const unfinished = [...(await runs.unfinished('slack')), ...(await runs.unfinished('event'))];
     for (const run of unfinished) {
       const ending = expired(run.state, clock.now());
       if (ending) await runner.redirect(run, ending);
     }
     // A run that outlasted a long stop still needs its commits.
-    const oldest = unfinished[0]?.createdAt ?? Number.POSITIVE_INFINITY;
+    const oldest = unfinished.find(({ trigger }) => trigger.origin === 'slack')?.createdAt ?? Number.POSITIVE_INFINITY;
     await staging.discardOlderThan(Math.min(oldest, clock.now() - KEPT_MS));
   };
   await Promise.all(

@@ -8,7 +8,7 @@ import { makeCommit } from './commit.ts';
 import { blobId, obstacleAt } from './files.ts';
 import { filesIn } from './folder.ts';
 import { handEditFinder, isMidOperation } from './hand-edits.ts';
-import type { IdChange, Listings } from './listing.ts';
+import type { IdChange, Listing, Listings } from './listing.ts';
 import { patientGit } from './patient-git.ts';
 
 /** Written before a commit lands, so that whoever holds the lock next can finish it. */
@@ -65,10 +65,11 @@ export function noteStore(cwd: string, listings: Listings, locks: Locks): NoteSt
     return whole;
   }
 
-  async function record(files: NoteText[], message: string, writesFiles: boolean): Promise<string | undefined> {
+  async function record(files: NoteText[], message: string, basis?: Listing['ids']): Promise<string | undefined> {
     if (isMidOperation(cwd)) throw new Error('A merge or rebase is under way in the memory folder. Finish it first.');
     const listing = await listings.current();
-    const parent = listing.head;
+    if (basis && basis !== listing.ids) return undefined;
+    const [parent, writesFiles] = [listing.head, basis !== undefined];
     const changes = files.map(({ path, text }) => ({
       path,
       from: listing.ids.get(path),
@@ -86,10 +87,7 @@ export function noteStore(cwd: string, listings: Listings, locks: Locks): NoteSt
   const write: NoteStore['write'] = (work) =>
     locks.hold('memory', async () => {
       if (existsSync(journalFile)) await finish(JSON.parse(readFileSync(journalFile, 'utf8')));
-      return work({
-        adopt: (files, message) => record(files, message, false),
-        commit: (files, message) => record(files, message, true),
-      });
+      return work({ adopt: record, commit: record });
     });
 
   return {

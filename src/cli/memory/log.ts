@@ -1,4 +1,5 @@
 import { changeBlocks } from '../../memory/announcer.ts';
+import { moment } from '../../text.ts';
 import { memoryHere } from './open.ts';
 
 export async function log(options: { count: string }): Promise<number> {
@@ -11,7 +12,7 @@ export async function log(options: { count: string }): Promise<number> {
   let shown = 0;
   for await (const entry of history.log()) {
     if (entry.first) break;
-    const title = `${new Date(entry.at).toISOString().slice(0, 16).replace('T', ' ')} UTC`;
+    const title = moment(entry.at);
     const blocks = await changeBlocks(history, entry, entry);
     await outbox.show({ channel: 'owner' }, entry.commit, { title, blocks });
     if (++shown === count) break;

@@ -1,7 +1,7 @@
 import { createInterface } from 'node:readline';
 import { type Reach, reachOf } from '../../memory/scopes.ts';
 import { renderExcerpts } from '../../memory/tools.ts';
-import { slackChannelId, slackUserId } from '../../policy.ts';
+import { slackChannelId, slackUserId } from '../../slack-ids.ts';
 import { note, progressLine } from '../note.ts';
 import { memoryHere } from './open.ts';
 

@@ -59,12 +59,12 @@ export class Approvals {
    * Never for a change to CI or submodules, which runs with the repository's secrets as soon as it is pushed, nor
    * where private code could become public unseen.
    */
-  async isWaived({ actor, automated }: Trigger, { targets, readPrivately }: Proposal): Promise<boolean> {
+  async isWaived({ actor, automated, suggested }: Trigger, { targets, readPrivately }: Proposal): Promise<boolean> {
     const waived = targets.every(
       ({ repository, item, existing }) =>
         !this.#parts.settingsFor(repository.name).approval && !item.touches?.length && !existing?.author,
     );
-    return waived && !readPrivately?.length && !automated && (await this.#isMember(actor));
+    return waived && !readPrivately?.length && !automated && !suggested && (await this.#isMember(actor));
   }
 
   async #isMember(actor: string): Promise<boolean> {
