@@ -8,11 +8,13 @@ import type { Doors } from '../../ports/http.ts';
 import type { Log } from '../../ports/log.ts';
 
 const MB = 1024 * 1024;
+// The rest of the body is still on its way, so the connection cannot be used again.
+const UNREAD = { connection: 'close' };
 
 const atMost = (megabytes: number) =>
   bodyLimit({
     maxSize: megabytes * MB,
-    onError: (context) => context.json({ error: `The body is over ${megabytes} MB. Send less.` }, 413),
+    onError: (context) => context.json({ error: `The body is over ${megabytes} MB. Send less.` }, 413, UNREAD),
   });
 
 function routes(doors: Doors, log: Log): Hono {
@@ -39,7 +41,7 @@ function routes(doors: Doors, log: Log): Hono {
       const token = /^bearer +(\S+)$/i.exec(context.req.header('authorization') ?? '')?.[1] ?? '';
       if (doors.admitsHook(context.req.param('name'), token)) return next();
       const error = "Send this source's token as Authorization: Bearer. It is named by token_env under [sources.NAME].";
-      return Promise.resolve(context.json({ error }, 401, { 'www-authenticate': 'Bearer' }));
+      return Promise.resolve(context.json({ error }, 401, { ...UNREAD, 'www-authenticate': 'Bearer' }));
     },
     atMost(1),
     async (context) => {

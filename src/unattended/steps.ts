@@ -1,6 +1,8 @@
+import { randomUUID } from 'node:crypto';
 import type { Run } from '../../ports/run.ts';
 import type { Task } from '../../ports/task.ts';
 import type { FrontAgent } from '../conversation/front-agent.ts';
+import { code, line } from '../conversation/message.ts';
 import { makeOffers } from '../runs/offers.ts';
 import type { StepContext, Steps } from '../runs/runner.ts';
 import { slotKey } from '../runs/slots.ts';
@@ -39,13 +41,40 @@ export function taskSteps(parts: TaskStepParts): Pick<Steps, 'due' | 'delivering
     return { ...run, trigger: { ...run.trigger, audience } };
   }
 
+  /** Once a day, however much fails. It is a run, so it outlasts an outage of Slack. */
+  async function alarm({ trigger }: Run, problem: string): Promise<void> {
+    const [createdAt, id] = [clock.now(), randomUUID()];
+    const blocks = [
+      line(`I gave up on some unattended work. ${problem.split('\n')[0]}`),
+      line(
+        'Nothing is lost: ',
+        code('beavers status'),
+        ' lists it, and ',
+        code('beavers retry --all'),
+        ' tries it again.',
+      ),
+    ];
+    await parts.runner.begin({
+      ...{ id, createdAt, version: 0, admitted: false },
+      trigger: {
+        ...trigger,
+        key: `dead-letters:${new Date(createdAt).toISOString().slice(0, 10)}`,
+        destination: chat.owner,
+      },
+      state: { is: 'telling', slot: 'reply', message: { title: 'Work is waiting for you', blocks } },
+    });
+  }
+
   /** The queue retries with backoff. The last failure is a state, so that it outlasts a restart and can be listed. */
   const orDead =
-    (was: Live, { attempt, emit, signal }: StepContext) =>
+    (run: Run<Live>, { attempt, emit, signal }: StepContext) =>
     async (error: { permanent?: boolean }): Promise<State<'dead'>> => {
       if (signal.aborted || (!error.permanent && attempt < policy.unattended.attempts)) throw error;
+      const was = run.state;
       const problem = await redactor.redact(messageOf(error).slice(0, 2000));
       emit({ type: 'failure', message: problem });
+      // Schedules have a watchdog of their own.
+      if (was.task.is !== 'schedule') await alarm(run, problem);
       return { is: 'dead', was, problem, at: clock.now() };
     };
 
@@ -66,7 +95,7 @@ export function taskSteps(parts: TaskStepParts): Pick<Steps, 'due' | 'delivering
   }
 
   return {
-    due: (run, step) => work(run, run.state.task, step).catch(orDead(run.state, step)),
-    delivering: (run, step) => deliver(addressed(run), run.state.outcome).catch(orDead(run.state, step)),
+    due: (run, step) => work(run, run.state.task, step).catch(orDead(run, step)),
+    delivering: (run, step) => deliver(addressed(run), run.state.outcome).catch(orDead(run, step)),
   };
 }
