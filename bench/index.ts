@@ -4,12 +4,13 @@ import { join, resolve } from 'node:path';
 import { Command, Option } from 'commander';
 import { benchChange, type ChangeOptions } from './change.ts';
 import { benchCommands } from './commands.ts';
+import { benchMemory } from './memory.ts';
 import { benchReading } from './reading.ts';
 import { REPO, startRig } from './rig.ts';
 import { benchRateLimits, benchSlack } from './slack.ts';
 import { drawSamples, generateRepository } from './subject.ts';
 
-const PARTS = ['slack', 'limits', 'reading', 'commands', 'change'];
+const PARTS = ['slack', 'limits', 'reading', 'commands', 'change', 'memory'];
 const SAMPLES = 100;
 
 const options = new Command('npm run bench --')
@@ -18,6 +19,7 @@ const options = new Command('npm run bench --')
   )
   .option('--repo <path>', 'a git repository to measure on; it is copied, never changed')
   .option('--files <count>', 'without --repo, how many files to generate', '5000')
+  .option('--notes <count>', 'how many notes to generate', '10000')
   .option('--seed <text>', 'chooses the files and queries', '1')
   .option('--edit <command>', "the scripted coder's edit", 'echo "A scripted change." >> NOTES.txt')
   .option('--test <command>', 'the test command, if not the one that Beavers finds')
@@ -27,7 +29,15 @@ const options = new Command('npm run bench --')
   .addOption(new Option('--only <parts...>').choices(PARTS).default(PARTS))
   .parse()
   .opts<
-    ChangeOptions & { repo?: string; files: string; seed: string; test?: string; settings?: string; only: string[] }
+    ChangeOptions & {
+      repo?: string;
+      files: string;
+      notes: string;
+      seed: string;
+      test?: string;
+      settings?: string;
+      only: string[];
+    }
   >();
 
 const scratch = mkdtempSync(join(tmpdir(), 'beavers-bench-'));
@@ -57,6 +67,7 @@ try {
   } finally {
     await server.stop();
   }
+  if (options.only.includes('memory')) await benchMemory(rig, Number(options.notes));
 } finally {
   await rig.close();
   rmSync(scratch, { recursive: true });

@@ -29,14 +29,15 @@ export async function startRig(source: string, { rateLimits = false } = {}) {
   return {
     ...{ ...world, gitDir, hosted, environment, replies },
 
-    async serve() {
-      const child = spawn(process.execPath, [BIN, 'serve'], { env: environment, stdio: ['ignore', 'pipe', 'inherit'] });
+    async serve(env = environment) {
+      const child = spawn(process.execPath, [BIN, 'serve'], { env, stdio: ['ignore', 'pipe', 'inherit'] });
       const exited = once(child, 'exit');
-      await Promise.race([
+      const [said] = await Promise.race([
         once(child.stdout, 'data'),
         exited.then(() => Promise.reject(new Error('Beavers did not start.'))),
       ]);
-      return { pid: child.pid, stop: () => child.kill() && exited };
+      const healthUrl = /Health: (\S+)/.exec(String(said))?.[1] ?? '';
+      return { pid: child.pid, healthUrl, stop: () => child.kill() && exited };
     },
 
     /** Scripts the front agent and the coder. The curator keeps nothing. */

@@ -9,7 +9,7 @@ export interface Samples {
 }
 
 /** A repeatable choice among `count` things. */
-const pick = (seed: string, count: number) => createHash('sha256').update(seed).digest().readUInt32BE() % count;
+export const pick = (seed: string, count: number) => createHash('sha256').update(seed).digest().readUInt32BE() % count;
 
 /** For when no real repository is given: the sample shop, padded with generated modules. */
 export function generateRepository(folder: string, files: number): string {
