@@ -55,3 +55,6 @@ function split(text: string, unspacedTerms: (run: string) => string[]): string[]
 export const termsOf = (text: string): string[] => split(text, (run) => [...run, ...pairsOf(run)]);
 
 export const queryTermsOf = (query: string): string[] => [...new Set(split(query, pairsOf))];
+
+/** An identifier, a code or a word of another script. A model cannot tell these from their look-alikes. */
+export const isLiteral = (term: string): boolean => /^=|[^\0-\x7f]|^(?=.*\d).{3}/.test(term);
