@@ -1,4 +1,5 @@
-import type { CoderWork, Emit } from './run.ts';
+import type { CoderWork } from './run.ts';
+import type { Emit } from './run-event.ts';
 
 /** A coder's one way to act. It runs in the sandbox, and its answer is bounded and fit to show a model. */
 export interface Shell {

@@ -1,12 +1,4 @@
 import type { Delivery } from './forge-events.ts';
-import type { SearchStatus } from './note-search.ts';
-
-export interface Health {
-  connected: boolean;
-  lastGap?: { from: number; to?: number };
-  queued: number;
-  search: SearchStatus;
-}
 
 export interface Reply {
   status: 202 | 400 | 401 | 503;
@@ -15,7 +7,9 @@ export interface Reply {
 
 /** What the HTTP server leads to. */
 export interface Doors {
-  health(): Promise<Health>;
+  health(): Promise<{ ok: boolean; body: object }>;
+  /** Everything under /dashboard. It has a sign-in of its own. */
+  dashboard(request: Request): Promise<Response>;
   webhook(delivery: Delivery): Promise<Reply>;
   /** Asked before the body is read. */
   admitsHook(name: string, token: string): boolean;

@@ -1,9 +1,10 @@
 import type { ModelMessage } from 'ai';
 import type { Candidate, Proposal, Receipt } from './change.ts';
-import type { Button, Message } from './message.ts';
+import type { Message } from './message.ts';
 import type { TokenCount } from './model.ts';
 import type { Offer } from './offer.ts';
 import type { Repository } from './repository.ts';
+import type { RecordedEvent } from './run-event.ts';
 import type { Outcome, Task } from './task.ts';
 import type { Trigger } from './trigger.ts';
 
@@ -107,24 +108,6 @@ export interface Run<State extends RunState = RunState> {
   createdAt: number;
   /** False for a request over a limit, a "stop" or kept work, which count towards no limit and join no thread. */
   admitted: boolean;
-}
-
-export type RunEvent =
-  | { type: 'state'; state: RunState['is'] }
-  | { type: 'turn'; model: string; tokens: TokenCount; cost: number | null; ms: number }
-  | { type: 'tool-start'; name: string; input: string }
-  | { type: 'tool-end'; name: string; ok: boolean; ms: number }
-  | { type: 'step'; text: string }
-  | { type: 'decision'; digest: string; verdict: Decision['verdict']; by: string }
-  | { type: 'receipt'; text: string; published: boolean; failing: boolean; offer?: Button }
-  | { type: 'failure'; message: string };
-
-export type Emit = (event: RunEvent) => void;
-
-export interface RecordedEvent {
-  runId: string;
-  at: number;
-  event: RunEvent;
 }
 
 export interface RunStore {

@@ -17,7 +17,7 @@ export interface Audience {
 
 export interface Trigger {
   /** An event is whatever nobody asked for: a webhook, a schedule or a script. Its messages go to Slack. */
-  origin: 'slack' | 'terminal' | 'event';
+  origin: 'slack' | 'terminal' | 'api' | 'event';
   /** Equal for every delivery of one request. */
   key: string;
   /** The message that asked, as its origin names it. */

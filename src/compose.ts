@@ -2,7 +2,11 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gitFolderOf } from '../adapters/git/folder.ts';
 import type { ReadWebhook } from '../ports/forge-events.ts';
+import { composeApi } from './compose/api.ts';
+import { composeDashboard } from './compose/dashboard.ts';
+import { composeHealth } from './compose/health.ts';
 import { composeReading } from './compose/reading.ts';
+import { startRetention } from './compose/retention.ts';
 import { composeStorage } from './compose/storage.ts';
 import { composeTeammate } from './compose/teammate.ts';
 import type { Config } from './config.ts';
@@ -46,7 +50,8 @@ export async function composeService(config: Config) {
     { ...tokens, apiUrl: config.slackUrl(), owner: config.owner() },
     { scopes, effects: storage.effects, log, cacheFolder: join(config.home, 'files') },
   );
-  const { teammate, models } = await composeTeammate(config, reading, storage, slack, [
+  const api = await composeApi({ config, reading, storage }, slack);
+  const { teammate, models } = await composeTeammate(config, reading, storage, api.surface, [
     config.owner(),
     ...config.policy.approvers.filter((id) => id !== 'everyone'),
   ]);
@@ -61,23 +66,23 @@ export async function composeService(config: Config) {
 
   const readWebhook: ReadWebhook = async (delivery) =>
     (await import('../adapters/github/webhooks.ts')).readWebhook(config.webhookSecret())(delivery);
-  const health = async () => ({
-    ...slack.socket(),
-    search: teammate.memory.searchStatus(),
-    queued: await storage.queue.depth(),
-  });
+  const parts = { config, reading, storage, teammate };
   const hooks = hookDoors({ ...teammate.unattended, readWebhook, tokens: config.hookTokens() });
-  const http = await serveHttp(config.address(), { health, ...hooks }, log);
-  await teammate.inbox.recover('slack');
-  await teammate.inbox.recover('event');
+  const health = await composeHealth(parts, slack.socket);
+  const doors = { health, dashboard: composeDashboard(parts), ...hooks, ...api.doors(teammate) };
+  const http = await serveHttp(config.address(), doors, log);
+  for (const origin of ['slack', 'api', 'event'] as const) await teammate.inbox.recover(origin);
   await teammate.start();
   await slack.listen(teammate.inbox);
+  const stopRetention = startRetention(parts);
 
   return {
     log,
+    config,
     healthUrl: `${http.url}/healthz`,
     events: teammate.events,
     async stop(): Promise<void> {
+      stopRetention();
       await slack.stop();
       await teammate.stop();
       http.close();

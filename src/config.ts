@@ -21,6 +21,7 @@ const SECRETS = [
   'OPENAI_API_KEY',
   'E2B_API_KEY',
   'HF_TOKEN',
+  'BEAVERS_DATABASE_URL',
   'GITHUB_WEBHOOK_SECRET',
 ];
 const PROVIDERS = ['anthropic', 'openai', 'openai-compatible'] as const;
@@ -76,6 +77,22 @@ export class Config {
   /** A variable that `beavers.toml` names, such as the token of a server. */
   variable(name: string, fix: string): string {
     return this.#required(name, fix);
+  }
+
+  optional(name: string): string | undefined {
+    return this.#values.get(name);
+  }
+
+  /** Every variable that starts like this. */
+  variables(prefix: string): Record<string, string> {
+    return Object.fromEntries(this.#values.entries().filter(([name]) => name.startsWith(prefix)));
+  }
+
+  /** Undefined when state is in SQLite, and this is the only replica. */
+  databaseUrl(): string | undefined {
+    const url = this.#values.get('BEAVERS_DATABASE_URL');
+    if (url === undefined || /^postgres(ql)?:\/\//i.test(url)) return url;
+    throw new Error('BEAVERS_DATABASE_URL must start with postgres://. Unset it to use SQLite.');
   }
 
   /** Where models are downloaded from, in the variables that Hugging Face's own clients read. */

@@ -2,9 +2,11 @@ import { parse, TomlError } from 'smol-toml';
 import { z } from 'zod';
 import { mcpSettings } from './mcp-settings.ts';
 import { memorySettings } from './memory/settings.ts';
+import { operatingSettings } from './operating/settings.ts';
 import { registrySettings } from './registry-settings.ts';
 import { minutes, repositorySettings } from './repository-settings.ts';
 import { approver, botId, slackChannelId, slackUserId } from './slack-ids.ts';
+import { budgetSettings } from './spend/settings.ts';
 import { sourceSettings, unattendedSettings } from './unattended/settings.ts';
 
 const dollars = z.number().min(0);
@@ -52,6 +54,8 @@ const schema = z.strictObject({
   registries: registrySettings,
   unattended: unattendedSettings,
   sources: sourceSettings,
+  budget: budgetSettings,
+  operating: operatingSettings,
   mcp: mcpSettings,
   memory: memorySettings,
   sandbox: z

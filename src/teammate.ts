@@ -12,7 +12,7 @@ import type { Catalog } from './reading/catalog.ts';
 import { refusal } from './runs/access.ts';
 import { answerSteps } from './runs/answer-steps.ts';
 import { Controls, type PressHandler } from './runs/controls.ts';
-import { RunEvents } from './runs/events.ts';
+import { RunEvents, type Watchers } from './runs/events.ts';
 import { Intake } from './runs/intake.ts';
 import { waitingMarks } from './runs/marks.ts';
 import { noticeSteps } from './runs/notice-steps.ts';
@@ -24,6 +24,7 @@ import { assembleUnattended, type UnattendedParts } from './unattended/assemble.
 
 export interface TeammateParts
   extends DelegationPorts,
+    Watchers,
     Pick<UnattendedParts, 'ledger' | 'poll' | 'ping'>,
     Pick<FrontAgentParts, 'context' | 'extensions'> {
   origin: 'slack' | 'terminal';
@@ -33,6 +34,8 @@ export interface TeammateParts
   notes: MemoryPorts;
   concurrency: number;
 }
+
+export type Teammate = ReturnType<typeof assembleTeammate>;
 
 const NOTICE_SLOTS = 16;
 const CURATOR_SLOTS = 2;
@@ -44,7 +47,7 @@ export function assembleTeammate(parts: TeammateParts) {
   const { code, forge, concurrency } = parts;
   const { limits } = policy;
   const outbox = new Outbox(chat, redactor, log);
-  const events = new RunEvents({ runs, redactor, clock, log });
+  const events = new RunEvents(parts);
 
   const runner = new Runner({ runs, queue, events });
   const marks = waitingMarks({ queue, runs, chat, log });
@@ -96,6 +99,7 @@ export function assembleTeammate(parts: TeammateParts) {
   const timers: NodeJS.Timeout[] = [];
   return {
     inbox,
+    catalogFor,
     unattended,
     events,
     memory,
@@ -133,7 +137,7 @@ export function assembleTeammate(parts: TeammateParts) {
       await queue.stop();
       await Promise.all([delegation.stop(), memory.stop()]);
       await Promise.all(parts.extensions.map((extension) => extension.close?.()));
-      await events.flush();
+      await events.close();
     },
   };
 }

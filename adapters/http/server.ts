@@ -23,11 +23,11 @@ function routes(doors: Doors, log: Log): Hono {
 
   // It needs no login, so it says nothing about what anyone asked.
   app.get('/healthz', async (context) => {
-    const { connected, lastGap, queued, search } = await doors.health();
-    const gap = lastGap && { from: new Date(lastGap.from), to: lastGap.to ? new Date(lastGap.to) : null };
-    const [status, socket] = connected ? ['ok', 'connected'] : ['unavailable', 'disconnected'];
-    return context.json({ status, socket, lastGap: gap ?? null, queued, search }, connected ? 200 : 503);
+    const { ok, body } = await doors.health();
+    return context.json(body, ok ? 200 : 503);
   });
+
+  app.all('/dashboard/*', atMost(1), (context) => doors.dashboard(context.req.raw));
 
   // GitHub sends nothing larger.
   app.post('/webhooks/github', atMost(25), async (context) => {

@@ -1,3 +1,4 @@
+export { ALONE } from './alone.ts';
 export { sqlEffects } from './effects.ts';
 export { sqlLedger } from './ledger.ts';
 export { sqlPullRequestLog } from './pull-request-log.ts';

@@ -1,8 +1,11 @@
 import type { DatabaseSync } from 'node:sqlite';
 import type { Generated, Kysely } from 'kysely';
+import { API_SQL, type ApiTables } from './tables/api.ts';
+import { DASHBOARD_SQL, type DashboardTables } from './tables/dashboard.ts';
+import { SPEND_SQL, type SpendTables } from './tables/spend.ts';
 import { toFormat2 } from './to-format-2.ts';
 
-interface Tables {
+interface Tables extends SpendTables, ApiTables, DashboardTables {
   runs: {
     id: string;
     origin: string;
@@ -65,5 +68,6 @@ export const MIGRATIONS: readonly (string | ((sqlite: DatabaseSync) => void))[] 
    create index jobs_by_lane on jobs (queue, lane, id);
    create table effects (key text primary key, result text, created_at integer not null);`,
   toFormat2,
-  `create table ledger (key text primary key, value text not null);`,
+  `create table ledger (key text primary key, value text not null);
+   ${SPEND_SQL} ${API_SQL} ${DASHBOARD_SQL}`,
 ];

@@ -23,7 +23,8 @@ function migrate(sqlite: DatabaseSync): void {
     throw new Error(`it has format ${format}, and this Beavers knows ${MIGRATIONS.length}. Upgrade Beavers.`);
   }
   for (const migration of MIGRATIONS.slice(format)) {
-    if (typeof migration === 'string') sqlite.exec(migration);
+    if (typeof migration === 'string')
+      sqlite.exec(migration.replaceAll('{serial}', 'integer primary key autoincrement'));
     else migration(sqlite);
   }
   if (format < MIGRATIONS.length) sqlite.exec(`pragma user_version = ${MIGRATIONS.length}`);

@@ -1,7 +1,8 @@
 import { setMaxListeners } from 'node:events';
 import type { ModelMessage, ToolResultPart } from 'ai';
 import type { Model } from '../../ports/model.ts';
-import type { Emit, Usage } from '../../ports/run.ts';
+import type { Usage } from '../../ports/run.ts';
+import type { Emit } from '../../ports/run-event.ts';
 import type { Redactor } from '../secrets/redactor.ts';
 import { hasImages, withoutImages } from './images.ts';
 import { callTool, type Tool } from './tool.ts';

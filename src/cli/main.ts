@@ -4,8 +4,12 @@ import { Command } from 'commander';
 import { packageFile } from '../package-files.ts';
 import { sanitise } from '../secrets/sanitise.ts';
 import { messageOf } from '../text.ts';
+import { addApiCommands } from './api/commands.ts';
+import { addDashboardCommands } from './dashboard/commands.ts';
 import { example, exit } from './ending.ts';
 import { addMemoryCommands } from './memory/commands.ts';
+import { addOperatingCommands } from './operating/commands.ts';
+import { addSetupCommands } from './setup/commands.ts';
 import { addUnattendedCommands } from './unattended/commands.ts';
 
 // Left to grow, V8's space for new objects adds some 60 MB to a server, and makes it no faster.
@@ -63,8 +67,12 @@ program
     exit(await (await import('./tool.ts')).tool(name, json, options)),
   );
 
+addSetupCommands(program);
 addMemoryCommands(program);
 addUnattendedCommands(program);
+addDashboardCommands(program);
+addApiCommands(program);
+addOperatingCommands(program);
 
 program
   .command('excerpt')
@@ -73,14 +81,6 @@ program
   .option('--json', 'print a line {"file","excerpt"} for each file')
   .addHelpText('after', example('gh run view --log | beavers excerpt -'))
   .action(async (files: string[], options) => exit(await (await import('./excerpt.ts')).excerpt(files, options)));
-
-program
-  .command('doctor')
-  .description('check memory and its search, and give the fix for what is wrong')
-  .option('--repo <name>', "instead, rehearse this repository's or folder's set-up and checks in a real sandbox")
-  .option('--json', 'print the result as JSON')
-  .addHelpText('after', example('beavers doctor --repo acme/api'))
-  .action(async (options) => exit(await (await import('./doctor.ts')).doctor(options)));
 
 program
   .command('demo')

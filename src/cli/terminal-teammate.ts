@@ -1,6 +1,7 @@
 import type { Interface } from 'node:readline/promises';
 import type { Button } from '../../ports/message.ts';
-import type { Run, RunEvent } from '../../ports/run.ts';
+import type { Run } from '../../ports/run.ts';
+import type { RunEvent } from '../../ports/run-event.ts';
 import { repositoriesHere } from '../compose/reading.ts';
 import { composeTerminal } from '../compose.ts';
 import { Config } from '../config.ts';

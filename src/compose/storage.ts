@@ -6,7 +6,7 @@ import { clock, type Home } from './home.ts';
 export type Storage = Awaited<ReturnType<typeof composeStorage>>;
 
 export async function composeStorage(config: Config, { log }: Home, origin: 'slack' | 'terminal') {
-  const { openSqlite, sqlEffects, sqlLedger, sqlPullRequestLog, sqlQueue, sqlRunStore } = await import(
+  const { ALONE, openSqlite, sqlEffects, sqlLedger, sqlPullRequestLog, sqlQueue, sqlRunStore } = await import(
     '../../adapters/sql/index.ts'
   );
   const db = openSqlite(join(config.home, 'beavers.db'));
@@ -14,6 +14,8 @@ export async function composeStorage(config: Config, { log }: Home, origin: 'sla
   const queue = sqlQueue(origin === 'terminal' ? openSqlite(':memory:') : db, clock, log);
   return {
     origin,
+    db,
+    replicas: ALONE,
     clock,
     ledger: sqlLedger(db),
     queue,

@@ -6,6 +6,7 @@ import { composeChanges, composeCoder, composeSandboxes } from './changes.ts';
 import { composeExtensions } from './extensions.ts';
 import type { Reading } from './reading.ts';
 import type { Storage } from './storage.ts';
+import { composeWatchers } from './watching.ts';
 
 async function composeModels(config: Config) {
   const { connectModel } = await import('../../adapters/models/index.ts');
@@ -35,6 +36,7 @@ export async function composeTeammate(
   ]);
   const teammate = assembleTeammate({
     ...{ ...reading, ...storage, ...changes, chat, context, models, sandboxes, approvers, ping },
+    ...(await composeWatchers(config, reading, storage)),
     policy: config.policy,
     extensions: await composeExtensions(config, reading),
     concurrency: config.concurrency(),

@@ -70,7 +70,7 @@ export function assembleMemory(ports: MemoryParts) {
 
   let watch: NodeJS.Timeout | undefined;
   return {
-    ...{ gate, scopes: parts.scopes, announce, deeds },
+    ...{ ...memory, scopes: parts.scopes, announce, deeds },
     extension: recall(parts),
     steps: curationSteps({
       ...parts,

@@ -1,7 +1,8 @@
 import type { Proposal } from '../../ports/change.ts';
 import type { ChatContext } from '../../ports/chat-context.ts';
 import type { Clock } from '../../ports/clock.ts';
-import type { Emit, Run, RunStore } from '../../ports/run.ts';
+import type { Run, RunStore } from '../../ports/run.ts';
+import type { Emit } from '../../ports/run-event.ts';
 import { addUsage, footer } from '../agent/usage.ts';
 import type { FrontAgent } from '../conversation/front-agent.ts';
 import { line, plainText } from '../conversation/message.ts';

@@ -1,11 +1,15 @@
 import type { Clock } from '../../ports/clock.ts';
 import type { Log } from '../../ports/log.ts';
-import type { Emit, RecordedEvent, Run, RunEvent, RunStore } from '../../ports/run.ts';
+import type { Run, RunStore } from '../../ports/run.ts';
+import type { Emit, RecordedEvent, RunEvent } from '../../ports/run-event.ts';
 import { clip } from '../reading/bounded.ts';
 import type { Redactor } from '../secrets/redactor.ts';
 import { sanitise } from '../secrets/sanitise.ts';
 
 export type Listener = (run: Run, event: RunEvent) => void;
+
+/** What follows each run besides the record. */
+export type Watchers = {};
 
 const FIELD_CHARACTERS = 8000;
 // Events are stored in batches, since each write waits for the disk.
@@ -37,6 +41,10 @@ export class RunEvents {
         setTimeout(() => this.flush(), FLUSH_MS).unref();
       for (const listener of this.#listeners) listener(run, event);
     };
+  }
+
+  close(): Promise<void> {
+    return this.flush();
   }
 
   async flush(): Promise<void> {

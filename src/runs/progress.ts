@@ -1,6 +1,7 @@
 import type { Log } from '../../ports/log.ts';
 import type { ProgressStep } from '../../ports/message.ts';
-import type { Run, RunEvent, Slot } from '../../ports/run.ts';
+import type { Run, Slot } from '../../ports/run.ts';
+import type { RunEvent } from '../../ports/run-event.ts';
 import type { Outbox } from '../conversation/outbox.ts';
 import { slotKey } from './slots.ts';
 import type { StateName } from './states.ts';
@@ -45,7 +46,7 @@ export class ProgressBoard {
 
   hear(run: Run, event: RunEvent): void {
     if (event.type === 'state') {
-      this.#enter(run, event.state);
+      this.#enter(run, run.state.is);
       return;
     }
     const placeholder = this.#open.get(run.id);

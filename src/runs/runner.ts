@@ -1,5 +1,6 @@
 import type { Queue } from '../../ports/queue.ts';
-import type { Emit, Run, RunState, RunStore } from '../../ports/run.ts';
+import type { Run, RunState, RunStore } from '../../ports/run.ts';
+import type { Emit } from '../../ports/run-event.ts';
 import type { RunEvents } from './events.ts';
 import { mayFollow, type QueueName, STATES, type State, type StateName } from './states.ts';
 

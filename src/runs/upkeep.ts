@@ -19,13 +19,18 @@ interface UpkeepParts {
 /** Ends what nobody came back to: orders, kept work, and what a killed process left. It never rejects. */
 export async function clearUp({ runs, runner, sandboxes, staging, clock, log }: UpkeepParts) {
   const expire = async () => {
-    const unfinished = [...(await runs.unfinished('slack')), ...(await runs.unfinished('event'))];
+    const unfinished = (
+      await Promise.all((['slack', 'api', 'event'] as const).map((origin) => runs.unfinished(origin)))
+    ).flat();
     for (const run of unfinished) {
       const ending = expired(run.state, clock.now());
       if (ending) await runner.redirect(run, ending);
     }
     // A run that outlasted a long stop still needs its commits.
-    const oldest = unfinished.find(({ trigger }) => trigger.origin === 'slack')?.createdAt ?? Number.POSITIVE_INFINITY;
+    const oldest = unfinished.reduce(
+      (least, { trigger, createdAt }) => (trigger.origin === 'event' ? least : Math.min(least, createdAt)),
+      Number.POSITIVE_INFINITY,
+    );
     await staging.discardOlderThan(Math.min(oldest, clock.now() - KEPT_MS));
   };
   await Promise.all(

@@ -1,6 +1,6 @@
 import type { Candidate, Checkout, Commit, Proposal, Receipt, Result } from '../../../ports/change.ts';
 import type { Publisher } from '../../../ports/publisher.ts';
-import type { Emit } from '../../../ports/run.ts';
+import type { Emit } from '../../../ports/run-event.ts';
 import { messageOf } from '../../text.ts';
 import type { People } from '../order/people.ts';
 import { branchOf } from '../order/work-order.ts';

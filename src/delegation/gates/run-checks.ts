@@ -2,7 +2,7 @@ import { hash } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
 import type { Attempt, ChangedFile, Checkout, CheckResult } from '../../../ports/change.ts';
 import type { Check, Recipe } from '../../../ports/recipe.ts';
-import type { Emit } from '../../../ports/run.ts';
+import type { Emit } from '../../../ports/run-event.ts';
 import { matcher } from '../recipe/globs.ts';
 import type { Opening } from '../workspace/open.ts';
 import type { WorkspaceParts } from '../workspace/workspace.ts';

@@ -1,5 +1,5 @@
 import type { Proposal, Receipt, Result, Target } from '../../../ports/change.ts';
-import type { Emit } from '../../../ports/run.ts';
+import type { Emit } from '../../../ports/run-event.ts';
 import { messageOf } from '../../text.ts';
 import { isDraft } from '../gates/verdict.ts';
 import { publishIssue } from './issue.ts';

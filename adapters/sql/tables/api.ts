@@ -1,0 +1,3 @@
+export type ApiTables = {};
+
+export const API_SQL = '';

@@ -1,0 +1,3 @@
+export type DashboardTables = {};
+
+export const DASHBOARD_SQL = '';

@@ -1,0 +1,3 @@
+export type SpendTables = {};
+
+export const SPEND_SQL = '';
