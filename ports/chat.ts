@@ -19,6 +19,10 @@ export interface Chat {
   /** Tells one person, and nobody else there. */
   whisper(to: Destination, person: string, text: string): Promise<void>;
   standing(person: string): Promise<Standing>;
+  /** Whether the person is in that conversation now. It trusts no earlier answer, and renews their `standing` too. */
+  presence(person: string, channel: string): Promise<'present' | 'absent' | 'deactivated'>;
+  /** As their profile names it, such as Europe/Berlin. */
+  timeZoneOf(person: string): Promise<string | undefined>;
   /** Whether the whole workspace can read what is said there. False when unknown. `fresh` trusts no earlier answer. */
   isPublic(audience: Audience, fresh?: boolean): Promise<boolean>;
   /** Who would see a message there now. A person's id stands for the direct conversation with them. */

@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import type { Chat } from '../../ports/chat.ts';
-import { type Api, errorCode } from './api.ts';
+import { type Api, errorCode, withRetries } from './api.ts';
 import { describeChannel, isPublic, permalink } from './channels.ts';
 import type { Identity } from './identity.ts';
 import type { People } from './people.ts';
@@ -12,7 +12,7 @@ export function slackDirectory(
   api: Api,
   self: Identity,
   people: People,
-): Pick<Chat, 'standing' | 'isPublic' | 'audienceAt' | 'credit'> {
+): Pick<Chat, 'standing' | 'presence' | 'timeZoneOf' | 'isPublic' | 'audienceAt' | 'credit'> {
   const openChannels = new LRUCache<string, boolean>({
     max: 5000,
     ttl: CHANNEL_TTL_MS,
@@ -20,8 +20,27 @@ export function slackDirectory(
     fetchMethod: async (id) => isPublic(await describeChannel(api, id)),
   });
 
+  async function isMember(person: string, channel: string, cursor?: string): Promise<boolean> {
+    const page = await withRetries(() =>
+      api((client) => client.conversations.members({ channel, limit: 999, cursor })),
+    );
+    if (page.members?.includes(person)) return true;
+    const next = page.response_metadata?.next_cursor;
+    return next ? isMember(person, channel, next) : false;
+  }
+
   return {
     standing: async (person) => (await people.get(person)).standing,
+
+    async presence(person, channel) {
+      const account = await people.get(person, true).catch((error) => {
+        if (errorCode(error) !== 'user_not_found') throw error;
+      });
+      if (account?.deactivated) return 'deactivated';
+      return account && (await isMember(person, channel)) ? 'present' : 'absent';
+    },
+
+    timeZoneOf: async (person) => (await people.get(person)).timeZone,
 
     isPublic: async ({ place, direct }, forceRefresh) =>
       !direct && (await openChannels.forceFetch(place, { forceRefresh }).catch(() => false)),

@@ -6,10 +6,12 @@ import type { Identity } from './identity.ts';
 interface Person {
   name: string;
   standing: Standing;
+  deactivated: boolean;
+  timeZone?: string;
 }
 
 export interface People {
-  get(id: string): Promise<Person>;
+  get(id: string, fresh?: boolean): Promise<Person>;
   /** Falls back on the id. */
   name(id: string): Promise<string>;
 }
@@ -32,10 +34,12 @@ export function slackPeople(api: Api, self: Identity): People {
       return {
         name: user.profile?.display_name || user.real_name || user.name || id,
         standing: isBot ? 'bot' : human,
+        deactivated: user.deleted === true,
+        timeZone: user.tz,
       };
     },
   });
-  const get = (id: string) => cache.forceFetch(id);
+  const get = (id: string, forceRefresh = false) => cache.forceFetch(id, { forceRefresh });
   const name = (id: string) =>
     get(id).then(
       (person) => person.name,

@@ -74,6 +74,13 @@ export async function startSlack(options: SlackOptions = {}) {
     downloads: files.downloads,
 
     addUser: (user: NewUser) => workspace.addUser(user).id,
+    changeUser(user: string, details: Partial<NewUser>): void {
+      Object.assign(workspace.user(user), details);
+    },
+    leaveChannel(id: string, user: string): void {
+      const channel = workspace.channel(id);
+      channel.members = workspace.members(channel).filter((member) => member !== user);
+    },
     addChannel: (channel: NewChannel) => workspace.addChannel(channel).id,
     makePrivate(channel: string): void {
       workspace.channel(channel).kind = 'group';

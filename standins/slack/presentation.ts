@@ -34,13 +34,14 @@ export function presentChannel({ id, name, kind, shared, user, botIsMember }: Ch
   return { ...common, name, is_channel: true, is_mpim: false, is_private: kind === 'group', is_member: botIsMember };
 }
 
-export function presentUser({ id, name, team, guest = false, bot = false }: User) {
+export function presentUser({ id, name, team, guest = false, bot = false, deactivated = false, timeZone }: User) {
   return {
     id,
     name,
     real_name: name,
     team_id: team,
-    deleted: false,
+    deleted: deactivated,
+    tz: timeZone,
     is_bot: bot,
     is_restricted: guest,
     is_ultra_restricted: false,

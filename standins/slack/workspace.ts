@@ -10,6 +10,8 @@ export interface NewUser {
   /** From another organisation, through Slack Connect. */
   external?: boolean;
   bot?: boolean;
+  timeZone?: string;
+  deactivated?: boolean;
 }
 
 export interface User extends NewUser {
