@@ -3,11 +3,17 @@ import type { Extension } from '../../conversation/extension.ts';
 import type { MemoryGate } from '../../memory/gate.ts';
 import type { DeedHandlers } from '../../runs/offers.ts';
 import type { DutyParts, TaskHandlers } from '../duty.ts';
+import { chore } from './chore.ts';
+import { scheduleDeeds } from './deeds.ts';
+import { firingTasks } from './firing.ts';
+import { type HeartbeatParts, heartbeat } from './heartbeat.ts';
+import { Shelf, type Stock } from './shelf.ts';
+import { Timetable } from './timetable.ts';
+import { scheduling } from './tool.ts';
+import { Watchdog } from './watchdog.ts';
 
-export interface ScheduleParts extends DutyParts {
+export interface ScheduleParts extends DutyParts, HeartbeatParts {
   gate: MemoryGate;
-  /** A GET that rejects unless it is answered with success. */
-  ping(url: string): Promise<void>;
 }
 
 export interface Schedules {
@@ -18,6 +24,39 @@ export interface Schedules {
   tick(): Promise<void>;
 }
 
-export function assembleSchedules(_parts: ScheduleParts): Schedules {
-  return { tasks: {} as never, deeds: {} as never, extensions: [], tick: async () => {} };
+export function assembleSchedules(parts: ScheduleParts): Schedules {
+  const shelf = new Shelf(parts.gate.committed);
+  const timetable = new Timetable(parts);
+  const watchdog = new Watchdog(parts, timetable);
+  let loaded: Stock | undefined;
+  const beat = heartbeat(parts);
+  const watch = chore(parts, 'The owner could not be told about a schedule yet', () =>
+    watchdog.look((path) => loaded?.broken.get(path)),
+  );
+
+  async function tick(): Promise<void> {
+    beat();
+    const stock = await shelf.stock();
+    const isNew = stock !== loaded;
+    if (isNew) {
+      const changed = await timetable.load(stock);
+      const gone = [loaded?.schedules, loaded?.broken].flatMap((files) => [...(files?.keys() ?? [])]);
+      watchdog.watch([...changed, ...stock.broken.keys(), ...gone.filter((path) => !stock.schedules.has(path))]);
+      loaded = stock;
+    }
+    const due = timetable.due();
+    try {
+      for (const [path, entry] of due) await timetable.fire(path, entry);
+    } finally {
+      watchdog.watch(due.map(([path]) => path));
+      watch({ atOnce: isNew });
+    }
+  }
+
+  return {
+    tasks: firingTasks(parts, shelf),
+    deeds: scheduleDeeds(parts, shelf),
+    extensions: [scheduling({ ...parts, shelf })],
+    tick,
+  };
 }

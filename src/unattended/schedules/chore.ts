@@ -1,0 +1,33 @@
+import type { DutyParts } from '../duty.ts';
+
+const MINUTE_MS = 60_000;
+
+/**
+ * Work for about once a minute, or `atOnce`, which the tick starts and does not wait for: a slow server must delay no
+ * firing. A failure is logged once, until the work next succeeds.
+ */
+export function chore({ clock, log }: Pick<DutyParts, 'clock' | 'log'>, failure: string, work: () => Promise<void>) {
+  let startedAt = Number.NEGATIVE_INFINITY;
+  let busy = false;
+  let failing = false;
+
+  async function run(): Promise<void> {
+    try {
+      await work();
+      failing = false;
+    } catch (error) {
+      if (!failing) log.warn(failure, error);
+      failing = true;
+    }
+    busy = false;
+  }
+
+  return ({ atOnce = false } = {}): void => {
+    if (atOnce) startedAt = Number.NEGATIVE_INFINITY;
+    // The clock can be set back.
+    if (busy || Math.abs(clock.now() - startedAt) < MINUTE_MS) return;
+    startedAt = clock.now();
+    busy = true;
+    void run();
+  };
+}
