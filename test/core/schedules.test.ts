@@ -61,30 +61,39 @@ test('the definition is small', () => {
 test.each([
   ...['Europe/Berlin', 'America/New_York', 'America/Santiago', 'America/Havana', 'Australia/Lord_Howe'],
   ...['Pacific/Chatham', 'Antarctica/Troll', 'Africa/Cairo'],
-])('in %s a daily time fires once a day as the clocks change, whenever it is asked', async (timeZone) => {
+])('in %s each time fires once as the clocks change, whenever it is asked', async (timeZone) => {
   const format = new Intl.DateTimeFormat('sv', { timeZone, dateStyle: 'short', timeStyle: 'short' });
   const wall = (at) => Date.parse(`${format.format(at)}Z`);
   const days = Array.from({ length: 365 }, (_, day) => Date.UTC(2028, 0, 1 + day));
   const changes = days.filter((day) => wall(day + DAY) - wall(day) !== DAY);
   expect(changes).toHaveLength(2);
-  const times = fc.tuple(fc.constantFrom(23, 0, 1, 2, 3), fc.constantFrom(0, 15, 30, 45));
+  const QUARTER = 15 * MINUTE;
+  const some = (...values) => fc.subarray(values, { minLength: 1 });
+  const hourSets = fc.oneof({ weight: 4, arbitrary: some(0, 1, 2, 3, 4, 23) }, fc.constant(['*']));
 
-  await fc.assert(
-    fc.asyncProperty(fc.constantFrom(...changes), times, fc.nat(180 * 60), async (change, [hour, minute], seconds) => {
-      const next = await timingOf(`${minute} ${hour} * * *`, timeZone);
-      let before = next(change - 2 * DAY);
-      const firstWanted = wall(before);
-      for (let day = 1; day <= 4; day++) {
-        // The first moment at which the clocks show that time, or a later one.
-        const wanted = firstWanted + day * DAY;
-        let expected = before + DAY - 180 * MINUTE;
-        while (wall(expected) < wanted) expected += 15 * MINUTE;
-        for (const asked of [before, before + seconds * 1000, expected - 1 - seconds * 1000])
-          expect(new Date(next(asked))).toEqual(new Date(expected));
-        before = expected;
-      }
-    }),
-  );
+  for (const change of changes) {
+    const moments = Array.from({ length: 5 * 96 }, (_, index) => change - 2 * DAY + index * QUARTER);
+    const shown = moments.map(wall);
+    await fc.assert(
+      fc.asyncProperty(hourSets, some(0, 15, 30, 45), fc.nat(899), async (hours, minutes, seconds) => {
+        const next = await timingOf(`${minutes} ${hours} * * *`, timeZone);
+        const paced = hours[0] === '*';
+        const isNamed = (time) =>
+          minutes.includes(new Date(time).getUTCMinutes()) && (paced || hours.includes(new Date(time).getUTCHours()));
+        // A moment fires if it brings the clocks to a named time, or past one, for the first time.
+        let reached = shown[0];
+        const expected = moments.filter((_, index) => {
+          let fires = false;
+          for (; reached <= shown[index]; reached += QUARTER) fires ||= isNamed(reached);
+          return paced ? isNamed(shown[index]) : fires;
+        });
+        const jump = shown.findIndex((time, index) => shown[index + 1] - time !== QUARTER);
+        for (const asked of moments.slice(jump - 16, jump + 16).map((at) => at + seconds * 1000))
+          expect(new Date(next(asked))).toEqual(new Date(expected.find((at) => at > asked)));
+      }),
+      { numRuns: 60 },
+    );
+  }
 });
 
 test('two processes start each firing once, and 1,000 schedules cost no read until one is due', async () => {
