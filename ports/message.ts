@@ -38,4 +38,6 @@ export interface Progress {
   /** The answer so far, as Markdown whose citations are unchecked. A surface must show no link or mention in it. */
   draft: string;
   stop: Button;
+  /** False once the run is past this, when another replica may have put the final message in its place. */
+  isCurrent(): Promise<boolean>;
 }

@@ -8,3 +8,6 @@ export interface Replicas {
   tell(topic: string, news: string): void;
   hear(topic: string, listener: (news: string) => void): void;
 }
+
+/** Runs the work of one key one at a time, in the order that it came. */
+export type Exclusively = <T>(key: string, work: () => Promise<T>) => Promise<T>;

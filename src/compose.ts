@@ -11,6 +11,7 @@ import { composeStorage } from './compose/storage.ts';
 import { composeTeammate } from './compose/teammate.ts';
 import type { Config } from './config.ts';
 import { plainText } from './conversation/message.ts';
+import { exclusivelyAmong } from './in-order.ts';
 import { packageFile } from './package-files.ts';
 import type { RepositoryList } from './reading/catalog.ts';
 import { demandListed, demandPassing, demandServiceSettings } from './startup.ts';
@@ -48,7 +49,14 @@ export async function composeService(config: Config) {
   const scopes: string[] = JSON.parse(readFileSync(packageFile('slack-manifest.json'), 'utf8')).oauth_config.scopes.bot;
   const slack = await connectSlack(
     { ...tokens, apiUrl: config.slackUrl(), owner: config.owner() },
-    { scopes, effects: storage.effects, log, cacheFolder: join(config.home, 'files') },
+    {
+      scopes,
+      effects: storage.effects,
+      log,
+      cacheFolder: join(config.home, 'files'),
+      exclusively: exclusivelyAmong(storage.replicas),
+      sharesEvents: config.databaseUrl() !== undefined,
+    },
   );
   const api = await composeApi({ config, reading, storage }, slack);
   const { teammate, models } = await composeTeammate(config, reading, storage, api.surface, [

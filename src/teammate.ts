@@ -1,5 +1,6 @@
 import type { Model } from '../ports/model.ts';
 import type { Queue } from '../ports/queue.ts';
+import type { Replicas } from '../ports/replicas.ts';
 import type { Run } from '../ports/run.ts';
 import type { Trigger } from '../ports/trigger.ts';
 import { FrontAgent, type FrontAgentParts } from './conversation/front-agent.ts';
@@ -31,6 +32,7 @@ export interface TeammateParts
   catalog: Catalog;
   models: Record<'front' | 'coder' | 'curator', Model>;
   queue: Queue;
+  replicas: Replicas;
   notes: MemoryPorts;
   concurrency: number;
 }
@@ -49,9 +51,10 @@ export function assembleTeammate(parts: TeammateParts) {
   const outbox = new Outbox(chat, redactor, log);
   const events = new RunEvents(parts);
 
-  const runner = new Runner({ runs, queue, events });
+  const runner = new Runner({ ...parts, events });
   const marks = waitingMarks({ queue, runs, chat, log });
-  const board = new ProgressBoard(outbox, log);
+  const board = new ProgressBoard(outbox, runs, log);
+  runner.onMovedElsewhere((runId, state) => board.leave(runId, state));
   events.subscribe((run, event) => board.hear(run, event));
 
   const catalogFor = ({ audience }: Trigger) => {
@@ -94,7 +97,7 @@ export function assembleTeammate(parts: TeammateParts) {
   const buttons = new Map([['undo', memory.pressUndo], ['accept', decide], ['decline', decide], ...unattended.buttons]);
   const controls = new Controls({ runs, runner, events, chat, clock, log, approvers, approvals, buttons });
 
-  const inbox = new Intake({ ...parts, runner, controls, events, marks, notice: unattended.hearAlert });
+  const inbox = new Intake({ ...parts, runner, controls, events, marks, board, notice: unattended.hearAlert });
 
   const timers: NodeJS.Timeout[] = [];
   return {
@@ -123,10 +126,15 @@ export function assembleTeammate(parts: TeammateParts) {
       if (parts.origin === 'terminal') return;
       const upkeep = () => Promise.all([clearUp({ ...parts, runner }), memory.tidy()]);
       timers.push(setInterval(upkeep, UPKEEP_MS));
-      if (ciWatch)
-        timers.push(
-          setInterval(async () => (await unattended.holds.paused()) ?? ciWatch.look(), limits.ci_poll_seconds * 1000),
-        );
+      const watchCi = async () => {
+        if ((await parts.replicas.leads()) && !(await unattended.holds.paused())) await ciWatch?.look();
+      };
+      timers.push(
+        setInterval(
+          () => watchCi().catch((error) => log.warn('CI was not looked at', error)),
+          limits.ci_poll_seconds * 1000,
+        ),
+      );
       unattended.start();
       void upkeep();
     },

@@ -7,8 +7,9 @@ import { usesLogin, writeConfig } from './config.ts';
 import { savedLogin } from './login.ts';
 import { CODEX } from './pin.ts';
 import { startSession } from './session.ts';
+import { withSharedLogin } from './shared-login.ts';
 
-export function codexCoder(settings: CoderSettings): Coder {
+export function codexCoder(settings: CoderSettings, shared?: Parameters<typeof withSharedLogin>[2]): Coder {
   const { model } = settings;
   const login = savedLogin(settings);
   const needsLogin = usesLogin(model);
@@ -35,5 +36,6 @@ export function codexCoder(settings: CoderSettings): Coder {
   }
 
   // A refresh token works once, so two processes must never hold the same login.
-  return cliCoder({ pin: CODEX, check, runsAlone: needsLogin, salvage: login.saveBack, start }, settings);
+  const coder = cliCoder({ pin: CODEX, check, runsAlone: needsLogin, salvage: login.saveBack, start }, settings);
+  return needsLogin && shared ? withSharedLogin(coder, settings.home, shared) : coder;
 }

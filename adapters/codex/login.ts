@@ -1,5 +1,5 @@
 import { readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { z } from 'zod';
 import { messageOf } from '../coder-cli/explain.ts';
 import type { CoderSettings } from '../coder-cli/settings.ts';
@@ -11,14 +11,15 @@ import { CODEX } from './pin.ts';
 const token = z.string().min(1);
 const loginFile = z.object({ tokens: z.object({ id_token: token, access_token: token, refresh_token: token }) });
 
+export const loginPath = (home: string): string => resolve(home, 'codex', 'auth.json');
 const workingCopy = (folder: string) => join(codexHome(folder), 'auth.json');
 /** What the saved login held when this run last read or wrote it. On disk, so that it outlasts a crash. */
 const baseline = (folder: string) => join(folder, 'saved-login.json');
 
 /** The user's ChatGPT login. Only the holder of a run's folder may restore into it or save from it. */
 export function savedLogin({ home, onSecret }: CoderSettings) {
-  const loginHome = resolve(home, 'codex');
-  const path = join(loginHome, 'auth.json');
+  const path = loginPath(home);
+  const loginHome = dirname(path);
   const quoted = quote(loginHome);
   const command = `mkdir -p ${quoted} && CODEX_HOME=${quoted} npx ${CODEX.package}@${CODEX.version} login`;
   const fix = `Set OPENAI_API_KEY, or log in with: ${command}`;
@@ -67,7 +68,7 @@ export function savedLogin({ home, onSecret }: CoderSettings) {
 }
 
 /** Atomically. `stillWanted` is asked after the slow write, just before the swap. */
-function replace(file: string, text: string, stillWanted = () => true): boolean {
+export function replace(file: string, text: string, stillWanted = () => true): boolean {
   const partial = `${file}.partial`;
   rmSync(partial, { force: true });
   writeFileSync(partial, text, { mode: 0o600, flush: true });
@@ -77,7 +78,7 @@ function replace(file: string, text: string, stillWanted = () => true): boolean 
   return wanted;
 }
 
-function readIfPresent(file: string): string | undefined {
+export function readIfPresent(file: string): string | undefined {
   try {
     return readFileSync(file, 'utf8');
   } catch (error) {

@@ -3,6 +3,7 @@ import type { Chat } from '../../ports/chat.ts';
 import type { ChatContext } from '../../ports/chat-context.ts';
 import type { Effects } from '../../ports/effects.ts';
 import type { Log } from '../../ports/log.ts';
+import type { Exclusively } from '../../ports/replicas.ts';
 import type { Inbox } from '../../ports/trigger.ts';
 import { connectApi, type SlackSettings, sdkLogger } from './api.ts';
 import { catchingUp } from './catch-up.ts';
@@ -25,7 +26,14 @@ export interface Slack {
 
 export async function connectSlack(
   settings: SlackSettings,
-  parts: { scopes: string[]; effects: Effects; log: Log; cacheFolder: string },
+  parts: {
+    scopes: string[];
+    effects: Effects;
+    log: Log;
+    cacheFolder: string;
+    exclusively: Exclusively;
+    sharesEvents: boolean;
+  },
 ): Promise<Slack> {
   const { scopes, effects, log } = parts;
   const api = connectApi(settings, log);
@@ -36,7 +44,7 @@ export async function connectSlack(
   return {
     chat: {
       owner: { channel: settings.owner },
-      ...slackPosting(api, self, effects),
+      ...slackPosting(api, self, effects, parts.exclusively),
       ...slackDirectory(api, self, people),
     },
     context: slackContext({ api, self, people, settings, cacheFolder: parts.cacheFolder }),
@@ -53,7 +61,12 @@ export async function connectSlack(
       // Rethrown, so that the receiver withholds its acknowledgement.
       app.error((error) => Promise.reject(error));
 
-      const catchUp = catchingUp({ api, inbox, log, hear: listen(app, { api, self, inbox }) });
+      const catchUp = catchingUp({
+        api,
+        inbox,
+        log,
+        hear: listen(app, { api, self, inbox, sharesEvents: parts.sharesEvents }),
+      });
       receiver.onConnected(() =>
         catchUp().catch((error) => log.warn('Missed messages could not be looked for', error)),
       );

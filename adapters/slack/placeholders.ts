@@ -1,6 +1,7 @@
 import { setTimeout } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
 import type { Progress } from '../../ports/message.ts';
+import type { Exclusively } from '../../ports/replicas.ts';
 import type { Destination } from '../../ports/trigger.ts';
 import { type Api, isRefusal, retryAfterMs } from './api.ts';
 import type { Place, Placing } from './placing.ts';
@@ -24,8 +25,9 @@ const UNAVAILABLE_MS = 60_000;
 const IMPATIENT = { wait: false };
 
 /** Live progress: as a stream where Slack allows one, and else as edits. It is paced, and never waits out a rate limit. */
-export function slackPlaceholders(api: Api, placing: Placing) {
-  const open = new Map<string, Placeholder>();
+export function slackPlaceholders(api: Api, placing: Placing, exclusively: Exclusively) {
+  // Bounded, since another replica may be the one to finish a message.
+  const open = new LRUCache<string, Placeholder>({ max: 5000 });
   const withoutStreams = new LRUCache<string, true>({ max: 5000, ttl: UNAVAILABLE_MS });
 
   /** Sends one placeholder at a time, each as it is by then. */
@@ -37,7 +39,9 @@ export function slackPlaceholders(api: Api, placing: Placing) {
       for (const placeholder of due) {
         due.delete(placeholder);
         if (open.get(placeholder.key) !== placeholder) continue;
-        const sending = send(placeholder).then(() => undefined, retryAfterMs);
+        const sending = exclusively(`message ${placeholder.key}`, async () => {
+          if (await placeholder.wanted.isCurrent()) await send(placeholder);
+        }).then(() => undefined, retryAfterMs);
         placeholder.sending = sending;
         await setTimeout((await sending) ?? gapMs, undefined, { ref: false });
       }
@@ -106,7 +110,10 @@ export function slackPlaceholders(api: Api, placing: Placing) {
           stream = await startStream(to, key, wanted);
           return stream ?? placing.post(to, progressPart(key, wanted));
         });
-      const { place } = await put().catch(put);
+      // In the order of the requests, since each becomes a reply.
+      const { place } = await exclusively(`thread ${to.channel} ${to.thread}`, () =>
+        exclusively(`message ${key}`, () => put().catch(put)),
+      );
       open.set(key, { key, place, wanted, streamed: stream && wanted, streamIsOpen: stream !== undefined });
     },
 

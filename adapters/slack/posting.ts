@@ -1,5 +1,6 @@
 import type { Chat } from '../../ports/chat.ts';
 import type { Effects } from '../../ports/effects.ts';
+import type { Exclusively } from '../../ports/replicas.ts';
 import type { Destination } from '../../ports/trigger.ts';
 import { type Api, errorCode, isPermanent } from './api.ts';
 import type { Identity } from './identity.ts';
@@ -16,9 +17,10 @@ export function slackPosting(
   api: Api,
   self: Identity,
   effects: Effects,
+  exclusively: Exclusively,
 ): Pick<Chat, 'show' | 'progress' | 'markWaiting' | 'whisper'> {
   const placing = slackPlacing(api, self, effects);
-  const placeholders = slackPlaceholders(api, placing);
+  const placeholders = slackPlaceholders(api, placing, exclusively);
 
   async function showPart(to: Destination, part: Part): Promise<void> {
     const { place, created } = await placing.once(to, part.marker, () => placing.post(to, part));
@@ -36,11 +38,13 @@ export function slackPosting(
 
     async show(to, key, message) {
       await placeholders.close(key);
-      for (const [index, part] of render(key, message).entries()) {
-        await showPart(to, part).catch((error) =>
-          Promise.reject(Object.assign(error, { permanent: isPermanent(error), partial: index > 0 })),
-        );
-      }
+      await exclusively(`message ${key}`, async () => {
+        for (const [index, part] of render(key, message).entries()) {
+          await showPart(to, part).catch((error) =>
+            Promise.reject(Object.assign(error, { permanent: isPermanent(error), partial: index > 0 })),
+          );
+        }
+      });
     },
 
     async markWaiting({ destination, messageId }, waiting) {

@@ -24,10 +24,10 @@ const fit = (text: string, limit: number) =>
     .replace(/[\ud800-\udbff]$/, '');
 
 /** A progress as Slack will be given it. */
-export const fitted = ({ steps, draft, stop }: Progress): Progress => ({
+export const fitted = ({ steps, draft, ...rest }: Progress): Progress => ({
   steps: steps.map((step) => ({ ...step, text: fit(step.text, TITLE_CHARACTERS) })),
   draft: fit(draft, DRAFT_CHARACTERS),
-  stop,
+  ...rest,
 });
 
 const stopBlock = (key: string, { stop }: Progress): KnownBlock => ({

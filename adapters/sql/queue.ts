@@ -2,31 +2,17 @@ import type { Clock } from '../../ports/clock.ts';
 import type { Log } from '../../ports/log.ts';
 import type { Queue } from '../../ports/queue.ts';
 import type { Database } from './schema.ts';
-
-// About eight hours of retries, so that a reply outlasts an outage.
-const MAX_ATTEMPTS = 100;
-const backoffMs = (attempt: number) => Math.min(250 * 2 ** attempt, 300_000);
-const POLL_MS = 500;
-
-interface Worker {
-  slots: number;
-  handle(payload: string, attempt: number): Promise<number | undefined>;
-  running: Map<number, Promise<void>>;
-}
+import { queueWorkers, type Take } from './workers.ts';
 
 /** For one working process, which the caller ensures: claims live in its memory, so a crash frees them all at once. */
 export function sqlQueue(db: Database, clock: Clock, log: Log): Queue {
-  const workers = new Map<string, Worker>();
-  let filling = Promise.resolve();
-  let poll: NodeJS.Timeout | undefined;
-
-  const dueLaneHeads = (queue: string, worker: Worker) =>
+  const dueLaneHeads = (queue: string, count: number, running: string[]) =>
     db
       .selectFrom('jobs')
       .select(['id', 'payload', 'attempts'])
       .where('queue', '=', queue)
       .where('due_at', '<=', clock.now())
-      .where('id', 'not in', [0, ...worker.running.keys()])
+      .where('id', 'not in', [0, ...running.map(Number)])
       .where(({ not, exists, selectFrom }) =>
         not(
           exists(
@@ -40,46 +26,28 @@ export function sqlQueue(db: Database, clock: Clock, log: Log): Queue {
         ),
       )
       .orderBy('id')
-      .limit(worker.slots - worker.running.size)
+      .limit(count)
       .execute();
 
-  async function attempt(worker: Worker, job: { id: number; payload: string; attempts: number }): Promise<void> {
-    const attempts = job.attempts + 1;
-    try {
-      const due_at = await worker.handle(job.payload, attempts);
-      if (due_at) await db.updateTable('jobs').set({ due_at }).where('id', '=', job.id).execute();
-      else await db.deleteFrom('jobs').where('id', '=', job.id).execute();
-    } catch (error) {
-      const dead = attempts >= MAX_ATTEMPTS;
-      log.warn(`Job ${job.payload} failed on attempt ${attempts}${dead ? ', and rests until a restart' : ''}`, error);
-      const due_at = dead ? null : clock.now() + backoffMs(attempts);
-      await db.updateTable('jobs').set({ attempts, due_at }).where('id', '=', job.id).execute();
-    }
-  }
-
-  async function startDueJobs(queue: string): Promise<void> {
-    const worker = workers.get(queue);
-    if (!worker || worker.running.size >= worker.slots) return;
-    for (const job of await dueLaneHeads(queue, worker)) {
-      const ended = attempt(worker, job).then(
-        () => fill(queue),
-        // The database itself failed. The next poll tries again, which keeps this from spinning.
-        (error) => log.warn('The queue could not record a failure', error),
-      );
-      worker.running.set(
-        job.id,
-        ended.finally(() => worker.running.delete(job.id)),
-      );
-    }
-  }
-
-  function fill(queue: string): void {
-    setImmediate(() => {
-      filling = filling.then(() => startDueJobs(queue)).catch((error) => log.warn('The queue is unreadable', error));
-    });
-  }
+  const take: Take = async (queue, count, running) =>
+    (await dueLaneHeads(queue, count, running)).map(({ id, ...job }) => ({
+      ...job,
+      id: String(id),
+      remove: async () => void (await db.deleteFrom('jobs').where('id', '=', id).execute()),
+      async putOff(until, attempts) {
+        await db
+          .updateTable('jobs')
+          .set({ attempts, due_at: until ?? null })
+          .where('id', '=', id)
+          .execute();
+      },
+    }));
+  const { wake, work, stop } = queueWorkers(take, clock, log);
 
   return {
+    work,
+    stop,
+
     async add(job) {
       const due = { attempts: 0, due_at: clock.now() };
       await db
@@ -87,13 +55,7 @@ export function sqlQueue(db: Database, clock: Clock, log: Log): Queue {
         .values({ ...job, ...due })
         .onConflict((conflict) => conflict.column('key').doUpdateSet(due))
         .execute();
-      fill(job.queue);
-    },
-
-    work(queue, slots, handle) {
-      workers.set(queue, { slots, handle, running: new Map() });
-      poll ??= setInterval(() => workers.keys().forEach(fill), POLL_MS);
-      fill(queue);
+      wake(job.queue);
     },
 
     async hasten(queue) {
@@ -104,14 +66,6 @@ export function sqlQueue(db: Database, clock: Clock, log: Log): Queue {
     async depth() {
       const waiting = db.selectFrom('jobs').where('due_at', 'is not', null);
       return (await waiting.select(({ fn }) => fn.countAll<number>().as('count')).executeTakeFirstOrThrow()).count;
-    },
-
-    async stop() {
-      clearInterval(poll);
-      const stopping = [...workers.values()];
-      workers.clear();
-      await filling;
-      await Promise.all(stopping.flatMap((worker) => [...worker.running.values()]));
     },
   };
 }

@@ -47,7 +47,7 @@ interface Tables extends SpendTables, ApiTables, DashboardTables {
 
 export type Database = Kysely<Tables>;
 
-/** Entry N brings format N to format N + 1. Released entries never change. */
+/** Entry N brings format N to format N + 1. Released entries never change. From format 3 on, each is SQL that PostgreSQL takes too. */
 export const MIGRATIONS: readonly (string | ((sqlite: DatabaseSync) => void))[] = [
   `create table runs (
      id text primary key, origin text not null, dedupe_key text not null, "trigger" text not null,
@@ -71,3 +71,8 @@ export const MIGRATIONS: readonly (string | ((sqlite: DatabaseSync) => void))[] 
   `create table ledger (key text primary key, value text not null);
    ${SPEND_SQL} ${API_SQL} ${DASHBOARD_SQL}`,
 ];
+
+export function demandKnown(format: number): void {
+  if (format > MIGRATIONS.length)
+    throw new Error(`it has format ${format}, and this Beavers knows ${MIGRATIONS.length}. Upgrade Beavers.`);
+}

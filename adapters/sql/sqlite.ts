@@ -1,7 +1,7 @@
 import { DatabaseSync, type SQLInputValue } from 'node:sqlite';
 import { Kysely, type SqliteDatabase, SqliteDialect, type SqliteStatement } from 'kysely';
 import { LRUCache } from 'lru-cache';
-import { type Database, MIGRATIONS } from './schema.ts';
+import { type Database, demandKnown, MIGRATIONS } from './schema.ts';
 
 export function openSqlite(file: string): Database {
   const sqlite = new DatabaseSync(file, { timeout: 5000 });
@@ -19,9 +19,7 @@ export function openSqlite(file: string): Database {
 function migrate(sqlite: DatabaseSync): void {
   sqlite.exec('begin immediate');
   const format = Number(sqlite.prepare('pragma user_version').get()?.user_version);
-  if (format > MIGRATIONS.length) {
-    throw new Error(`it has format ${format}, and this Beavers knows ${MIGRATIONS.length}. Upgrade Beavers.`);
-  }
+  demandKnown(format);
   for (const migration of MIGRATIONS.slice(format)) {
     if (typeof migration === 'string')
       sqlite.exec(migration.replaceAll('{serial}', 'integer primary key autoincrement'));

@@ -2,11 +2,12 @@ import { join } from 'node:path';
 import type { Coder } from '../../ports/coder.ts';
 import type { Model } from '../../ports/model.ts';
 import type { Sandboxes } from '../../ports/sandbox.ts';
+import type { Shelf } from '../../ports/shelf.ts';
 import type { Config } from '../config.ts';
 import { settingsFinder, toolchainFolders } from '../repository-settings.ts';
-
 import { clock } from './home.ts';
 import { composeReading, learning, noGitHub, type Reading, repositoriesHere } from './reading.ts';
+import { composeShared } from './storage.ts';
 
 export async function composeSandboxes(config: Config, { list, locks }: Reading): Promise<Sandboxes> {
   const { home, policy } = config;
@@ -23,21 +24,20 @@ export async function composeSandboxes(config: Config, { list, locks }: Reading)
   });
 }
 
-export async function composeCoder(
-  config: Config,
-  { locks, redactor }: Reading,
-  { cost }: Model,
-): Promise<Coder | undefined> {
+export async function composeCoder(config: Config, reading: Reading, { cost }: Model): Promise<Coder | undefined> {
+  const { locks, redactor } = reading;
   const { coder, limits } = config.policy;
   const model = config.model('BEAVERS_CODER_MODEL');
   const onSecret = (secret: string) => redactor.learn(secret);
   const settings = { home: config.home, model, cost, locks, onSecret, maxTurns: limits.coder_turns };
-  if (coder === 'codex') return (await import('../../adapters/codex/index.ts')).codexCoder(settings);
+  if (coder === 'codex')
+    return (await import('../../adapters/codex/index.ts')).codexCoder(settings, await composeShared(config, reading));
   if (coder === 'claude-code') return (await import('../../adapters/claude-code/index.ts')).claudeCodeCoder(settings);
   return undefined;
 }
 
-export async function composeChanges(config: Config, { redactor, githubSettings }: Reading) {
+export async function composeChanges(config: Config, reading: Reading, shelf?: Shelf) {
+  const { redactor, githubSettings, code } = reading;
   const [git, github] = await Promise.all([
     import('../../adapters/git/writing.ts'),
     githubSettings &&
@@ -49,11 +49,16 @@ export async function composeChanges(config: Config, { redactor, githubSettings 
   const authorize = learning(redactor, github?.gitAuthorization);
   const overGit = git.gitBranchPublisher(stages, authorize, github?.author);
   const branches = github?.signedBranches?.(overGit, git.gitStagedChanges(stages, authorize)) ?? overGit;
+  const stored = shelf ? git.sharedStages(stages, { staging, branches }, shelf, code) : { staging, branches };
   const pages = { open: noGitHub, find: noGitHub, readBack: noGitHub, editBody: noGitHub, comment: noGitHub };
   const pulls = { ...pages, signature: noGitHub, setDraft: noGitHub, assign: noGitHub, review: noGitHub };
   return {
-    staging,
-    publisher: { branches, pullRequests: github?.pullRequests ?? pulls, issues: github?.issues ?? pages },
+    staging: stored.staging,
+    publisher: {
+      branches: stored.branches,
+      pullRequests: github?.pullRequests ?? pulls,
+      issues: github?.issues ?? pages,
+    },
   };
 }
 

@@ -1,21 +1,24 @@
 import { join } from 'node:path';
 import { openNotes } from '../../adapters/git/notes/index.ts';
+import { ALONE } from '../../adapters/sql/alone.ts';
 import type { Config } from '../config.ts';
 import type { MemoryPorts } from '../memory/open.ts';
+import { memoryRemote } from '../memory/remote-setting.ts';
 import { packageFile } from '../package-files.ts';
 import type { Home } from './home.ts';
 import { composeSearch } from './search.ts';
+import { composeShared } from './storage.ts';
 
-export async function composeNotes(
-  config: Config,
-  { locks, log }: Home,
-  surface: 'slack' | 'terminal',
-): Promise<MemoryPorts> {
-  const { store, history } = await openNotes({
+export async function composeNotes(config: Config, home: Home, surface: 'slack' | 'terminal'): Promise<MemoryPorts> {
+  const { locks, log, redactor } = home;
+  const url = memoryRemote(config, redactor);
+  const replicas = (url && (await composeShared(config, home))?.replicas) || ALONE;
+  const notes = await openNotes({
     ...{ folder: join(config.home, 'memory'), starter: packageFile('memory'), locks },
     surfaces: surface === 'slack' ? ['slack'] : ['terminal', 'slack'],
+    remote: url ? { url, replicas } : undefined,
   });
-  return { store, history, search: composeSearch(config, { notes: store.committed, locks, log }) };
+  return { ...notes, search: composeSearch(config, { notes: notes.store.committed, locks, log }) };
 }
 
 export async function composeOwnersTerminal() {

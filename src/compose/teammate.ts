@@ -5,7 +5,7 @@ import type { Config } from '../config.ts';
 import { composeChanges, composeCoder, composeSandboxes } from './changes.ts';
 import { composeExtensions } from './extensions.ts';
 import type { Reading } from './reading.ts';
-import type { Storage } from './storage.ts';
+import { composeShared, type Storage } from './storage.ts';
 import { composeWatchers } from './watching.ts';
 
 async function composeModels(config: Config) {
@@ -27,10 +27,11 @@ export async function composeTeammate(
   { chat, context }: { chat: Chat; context: ChatContext },
   approvers: string[],
 ) {
+  const shelf = (await composeShared(config, reading))?.shelf;
   const [models, sandboxes, changes, { assembleTeammate }, notes] = await Promise.all([
     composeModels(config),
     composeSandboxes(config, reading),
-    composeChanges(config, reading),
+    composeChanges(config, reading, shelf),
     import('../teammate.ts'),
     import('./memory.ts').then(({ composeNotes }) => composeNotes(config, reading, storage.origin)),
   ]);

@@ -5,9 +5,11 @@ import type { Log } from '../../ports/log.ts';
 import type { Model } from '../../ports/model.ts';
 import type { Deed } from '../../ports/offer.ts';
 import type { Queue } from '../../ports/queue.ts';
+import type { Replicas } from '../../ports/replicas.ts';
 import type { Press, Trigger } from '../../ports/trigger.ts';
 import { line } from '../conversation/message.ts';
 import type { Outbox } from '../conversation/outbox.ts';
+import { coalesced } from '../in-order.ts';
 import type { Catalog } from '../reading/catalog.ts';
 import type { DeedHandlers } from '../runs/offers.ts';
 import type { Redactor } from '../secrets/redactor.ts';
@@ -27,6 +29,7 @@ export interface MemoryParts {
   context: ChatContext;
   outbox: Outbox;
   queue: Queue;
+  replicas: Replicas;
   models: { curator: Model };
   catalog: Catalog;
   catalogFor(trigger: Trigger): Catalog;
@@ -41,7 +44,7 @@ const WATCH_MS = 10_000;
 
 /** Joins memory to the runs that read and write it, and to its owner. */
 export function assembleMemory(ports: MemoryParts) {
-  const { chat, outbox, queue, log, catalogFor } = ports;
+  const { chat, outbox, queue, log, catalogFor, replicas } = ports;
   const announceSoon = () =>
     queue.add({ queue: 'announcements', key: randomUUID(), lane: 'memory', payload: 'memory' });
   const memory = openMemory(ports.notes, { ...ports, onNews: announceSoon });
@@ -49,7 +52,7 @@ export function assembleMemory(ports: MemoryParts) {
   const announcer = new Announcer({ history, gate, outbox, owner: chat.owner });
   const parts = { ...ports, ...memory, scopes: scopesFor(ports) };
 
-  const announce = () => announcer.announce();
+  const announce = () => replicas.claim('announcing', () => announcer.announce());
   let indexed: unknown;
   async function catchUp(): Promise<undefined> {
     const listing = await gate.committed.list();
@@ -95,6 +98,10 @@ export function assembleMemory(ports: MemoryParts) {
     },
 
     async start(): Promise<void> {
+      const level = coalesced(async () =>
+        ports.notes.level?.().catch((error) => log.warn("Another replica's memory was not taken in", error)),
+      );
+      replicas.hear('memory', level);
       queue.work('announcements', 1, catchUp);
       await announceSoon();
       const look = async () => {

@@ -9,6 +9,8 @@ export interface MemoryPorts {
   store: GateParts['store'];
   history: NoteHistory;
   search: NoteSearch;
+  /** Takes in what other replicas have written. */
+  level?(): Promise<void>;
 }
 
 export type Memory = ReturnType<typeof openMemory>;

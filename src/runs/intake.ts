@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { setImmediate } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
 import pLimit from 'p-limit';
+import type { Replicas } from '../../ports/replicas.ts';
 import type { Run } from '../../ports/run.ts';
 import type { Inbox, Press, Trigger } from '../../ports/trigger.ts';
 import { inOrderByKey } from '../in-order.ts';
@@ -9,6 +10,7 @@ import type { Redactor } from '../secrets/redactor.ts';
 import { type AdmissionParts, admit, REQUEST_CHARACTERS, saysStop } from './admission.ts';
 import type { RunEvents } from './events.ts';
 import type { Marks } from './marks.ts';
+import type { ProgressBoard } from './progress.ts';
 import { mayRevise } from './revising.ts';
 import type { Runner } from './runner.ts';
 import { canBeSteeredBy } from './steering.ts';
@@ -18,6 +20,8 @@ export interface IntakeParts extends AdmissionParts {
   events: RunEvents;
   marks: Marks;
   redactor: Redactor;
+  replicas: Replicas;
+  board: Pick<ProgressBoard, 'reserve'>;
   notice: Inbox['notice'];
 }
 
@@ -82,7 +86,8 @@ export class Intake implements Inbox {
 
   /** Judging a follow-up can take a slow look at its thread. What comes after it waits, except a "stop". */
   #inTurn(trigger: Trigger, work: () => Promise<void>): Promise<void> {
-    return saysStop(trigger) ? work() : this.#inLane(trigger.lane, work);
+    const claimed = () => this.#parts.replicas.claim(`intake ${trigger.lane}`, work);
+    return saysStop(trigger) ? claimed() : this.#inLane(trigger.lane, claimed);
   }
 
   #store(trigger: Trigger): Promise<void> {
@@ -94,8 +99,11 @@ export class Intake implements Inbox {
       if (trigger.automated && !policy.access.bots.includes(trigger.actor)) return;
       if (this.#passedOver.get(trigger.key) === 'deleted') return;
       const earlier = await runs.find(trigger);
-      // A redelivery may mean that the first one failed between storing and scheduling.
-      if (earlier) return earlier.version === 0 ? runner.schedule(earlier) : undefined;
+      // A redelivery may mean that the first one failed before it was shown or scheduled.
+      if (earlier) {
+        this.#parts.board.reserve(earlier);
+        return earlier.version === 0 ? runner.schedule(earlier) : undefined;
+      }
 
       const { lane = trigger.lane, ...admission } = await admit(this.#parts, trigger);
       const text = await redactor.redactCertain(trigger.text.slice(0, REQUEST_CHARACTERS));

@@ -1,6 +1,6 @@
 import type { Log } from '../../ports/log.ts';
 import type { ProgressStep } from '../../ports/message.ts';
-import type { Run, Slot } from '../../ports/run.ts';
+import type { Run, RunStore, Slot } from '../../ports/run.ts';
 import type { RunEvent } from '../../ports/run-event.ts';
 import type { Outbox } from '../conversation/outbox.ts';
 import { slotKey } from './slots.ts';
@@ -30,23 +30,30 @@ const PLACEHOLDERS: Partial<Record<StateName, { slot: Slot; first: string }>> = 
   reviewing: { slot: 'review', first: 'Reviewing the result' },
 };
 
+const placeholderFor = (run: Run, { slot, first }: { slot: Slot; first: string }): Placeholder => ({
+  ...{ run, slot, draft: '', calls: [] },
+  steps: [{ text: first, done: false }],
+});
+
 // An answer that comes sooner than this costs no progress call at all.
 const GATHER_MS = 150;
 
 /** A run has a placeholder for exactly as long as its state says so, which is why none is left hanging. */
 export class ProgressBoard {
   readonly #outbox: Outbox;
+  readonly #runs: Pick<RunStore, 'get'>;
   readonly #log: Log;
   readonly #open = new Map<string, Placeholder>();
 
-  constructor(outbox: Outbox, log: Log) {
+  constructor(outbox: Outbox, runs: Pick<RunStore, 'get'>, log: Log) {
+    this.#runs = runs;
     this.#outbox = outbox;
     this.#log = log;
   }
 
   hear(run: Run, event: RunEvent): void {
     if (event.type === 'state') {
-      this.#enter(run, run.state.is);
+      this.#enter(run);
       return;
     }
     const placeholder = this.#open.get(run.id);
@@ -72,20 +79,29 @@ export class ProgressBoard {
     this.#showSoon(placeholder);
   }
 
-  #enter(run: Run, state: StateName): void {
-    const wanted = PLACEHOLDERS[state];
-    const current = this.#open.get(run.id);
-    if (current?.slot === wanted?.slot) return;
+  /** Drops the run's placeholder, unless this state has the same one. */
+  leave(runId: string, state: StateName): void {
+    const current = this.#open.get(runId);
+    if (current?.slot === PLACEHOLDERS[state]?.slot) return;
     clearTimeout(current?.timer);
-    this.#open.delete(run.id);
-    if (!wanted) return;
-    const placeholder: Placeholder = {
-      run,
-      slot: wanted.slot,
-      steps: [{ text: wanted.first, done: false }],
-      draft: '',
-      calls: [],
-    };
+    this.#open.delete(runId);
+  }
+
+  /** Makes sure that a reply still owed has its place in the thread, whoever is writing it, before a later one takes that. */
+  reserve(run: Run): void {
+    const { state } = run;
+    const owed =
+      PLACEHOLDERS[state.is] === ANSWER ||
+      state.is === 'proposed' ||
+      (state.is === 'answered' && state.slot === 'reply');
+    if (owed && !this.#open.has(run.id)) this.#show(placeholderFor(run, ANSWER));
+  }
+
+  #enter(run: Run): void {
+    this.leave(run.id, run.state.is);
+    const wanted = PLACEHOLDERS[run.state.is];
+    if (!wanted || this.#open.has(run.id)) return;
+    const placeholder = placeholderFor(run, wanted);
     this.#open.set(run.id, placeholder);
     this.#show(placeholder);
   }
@@ -104,8 +120,12 @@ export class ProgressBoard {
     const { run, slot, steps, draft } = placeholder;
     placeholder.timer = undefined;
     const stop = { label: 'Stop', action: 'stop', value: run.id, style: 'danger' } as const;
+    // One that only reserves the place must not draw over the progress of the replica that is at work.
+    const isCurrent = async () =>
+      this.#open.get(run.id) === placeholder &&
+      PLACEHOLDERS[(await this.#runs.get(run.id))?.state.is ?? 'done']?.slot === slot;
     this.#outbox
-      .progress(run.trigger.destination, slotKey(run, slot), { steps: [...steps], draft, stop })
+      .progress(run.trigger.destination, slotKey(run, slot), { steps: [...steps], draft, stop, isCurrent })
       .catch((error) => this.#log.warn('Progress was not shown', error));
   }
 }

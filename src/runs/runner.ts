@@ -1,4 +1,5 @@
 import type { Queue } from '../../ports/queue.ts';
+import type { Replicas } from '../../ports/replicas.ts';
 import type { Run, RunState, RunStore } from '../../ports/run.ts';
 import type { Emit } from '../../ports/run-event.ts';
 import type { RunEvents } from './events.ts';
@@ -29,29 +30,48 @@ export interface RunnerParts {
   runs: RunStore;
   queue: Queue;
   events: RunEvents;
+  replicas: Replicas;
+}
+
+interface Job {
+  runId: string;
+  attempt: number;
+  controller: AbortController;
+  /** Of the run as its step was given it. */
+  version?: number;
+  redirectedTo?: number;
+}
+
+/** News of a redirect can arrive after the job that it made has begun, and that one must go on. */
+function update(job: Job, news: Pick<Job, 'version' | 'redirectedTo'>): void {
+  const { version = Number.POSITIVE_INFINITY, redirectedTo = 0 } = Object.assign(job, news);
+  if (version < redirectedTo) job.controller.abort();
 }
 
 /** Moves runs from state to state. It knows nothing of what a step does. */
 export class Runner {
   readonly #parts: RunnerParts;
-  readonly #working = new Map<AbortController, string>();
+  readonly #working = new Set<Job>();
 
   constructor(parts: RunnerParts) {
     this.#parts = parts;
   }
 
   start(steps: Steps, slots: Partial<Record<QueueName, number>>, holdFor: Hold): void {
+    this.#parts.replicas.hear('redirected', (news) => this.#abort(...(JSON.parse(news) as [string, number])));
     for (const [queue, count] of Object.entries(slots)) {
       this.#parts.queue.work(queue, count, async (runId, attempt) => {
-        const controller = new AbortController();
-        this.#working.set(controller, runId);
+        const job = { runId, attempt, controller: new AbortController() };
+        this.#working.add(job);
         try {
-          return await this.#advance({ steps, holdFor }, queue, runId, { attempt, signal: controller.signal });
+          const advance = () => this.#advance({ steps, holdFor }, queue, job);
+          // A lease can lapse while its holder is still at work, and a stopped step must end before its notice is shown.
+          return await this.#parts.replicas.claim(`run ${runId}`, advance);
         } catch (error) {
-          if (!controller.signal.aborted) throw error;
+          if (!job.controller.signal.aborted) throw error;
           return undefined;
         } finally {
-          this.#working.delete(controller);
+          this.#working.delete(job);
         }
       });
     }
@@ -81,33 +101,47 @@ export class Runner {
   async redirect(run: Run, state: RunState): Promise<boolean> {
     const moved = await this.#move(run, state);
     if (!moved) return false;
-    for (const [controller, runId] of this.#working) if (runId === run.id) controller.abort();
+    this.#abort(run.id, moved.version);
+    this.#parts.replicas.tell('redirected', JSON.stringify([run.id, moved.version]));
     await this.schedule(moved);
     return true;
+  }
+
+  /** For what this replica keeps in memory about a run that another has taken further. */
+  onMovedElsewhere(listener: (runId: string, state: StateName) => void): void {
+    this.#parts.replicas.hear('moved', (news) => listener(...(JSON.parse(news) as [string, StateName])));
+  }
+
+  #abort(runId: string, redirectedTo: number): void {
+    for (const job of this.#working) if (job.runId === runId) update(job, { redirectedTo });
   }
 
   async #move(run: Run, state: RunState): Promise<Run | undefined> {
     if (!mayFollow(run.state.is, state.is)) throw new Error(`A run cannot go from ${run.state.is} to ${state.is}.`);
     const moved = await this.#parts.runs.move(run, state);
-    if (moved) this.#parts.events.emitter(moved)({ type: 'state', state: state.is });
+    if (!moved) return undefined;
+    this.#parts.events.emitter(moved)({ type: 'state', state: state.is });
+    this.#parts.replicas.tell('moved', JSON.stringify([run.id, state.is]));
     return moved;
   }
 
   async #advance(
     { steps, holdFor }: { steps: Steps; holdFor: Hold },
     queue: string,
-    runId: string,
-    job: Pick<StepContext, 'attempt' | 'signal'>,
+    job: Job,
   ): Promise<number | undefined> {
     const { runs, events } = this.#parts;
+    const { runId, attempt, controller } = job;
     let run = await runs.get(runId);
     for (let resumed = true; run && STATES[run.state.is].queue === queue; resumed = false) {
+      update(job, { version: run.version });
       const until = await holdFor(run);
       if (until) return until;
-      job.signal.throwIfAborted();
+      const { signal } = controller;
+      signal.throwIfAborted();
       const step = steps[run.state.is as keyof Steps] as (run: Run, context: StepContext) => Promise<RunState>;
       // Whoever moved the run first has also scheduled it.
-      run = await this.#move(run, await step(run, { ...job, emit: events.emitter(run), resumed }));
+      run = await this.#move(run, await step(run, { attempt, signal, emit: events.emitter(run), resumed }));
     }
     if (run) await this.schedule(run);
     return undefined;

@@ -52,7 +52,9 @@ export function assembleUnattended(ports: UnattendedParts) {
     report: (given: Parameters<typeof report>[1]) => report(parts, given),
 
     start(): void {
-      stops = [github.tick, schedules.tick, () => checkIn(parts)].map((work) => repeat(work, ports.log));
+      stops = [github.tick, schedules.tick, () => checkIn(parts)].map((work) =>
+        repeat(async () => ((await ports.replicas.leads()) ? work() : undefined), ports.log),
+      );
     },
 
     stop(): void {

@@ -2,6 +2,7 @@ import type { Chat } from '../../ports/chat.ts';
 import type { Clock } from '../../ports/clock.ts';
 import type { Ledger } from '../../ports/ledger.ts';
 import type { Log } from '../../ports/log.ts';
+import type { Replicas } from '../../ports/replicas.ts';
 import type { Run, RunStore } from '../../ports/run.ts';
 import type { Outcome, Task } from '../../ports/task.ts';
 import type { Trigger } from '../../ports/trigger.ts';
@@ -36,6 +37,7 @@ export interface DutyParts {
   runs: RunStore;
   runner: Runner;
   ledger: Ledger;
+  replicas: Replicas;
   chat: Chat;
   outbox: Outbox;
   catalog: Catalog;

@@ -1,8 +1,9 @@
-import pLimit from 'p-limit';
 import type { Clock } from '../../ports/clock.ts';
 import type { Ledger } from '../../ports/ledger.ts';
+import type { Exclusively, Replicas } from '../../ports/replicas.ts';
 import type { Run } from '../../ports/run.ts';
 import type { Task } from '../../ports/task.ts';
+import { exclusivelyAmong } from '../in-order.ts';
 import type { UnattendedSettings } from './settings.ts';
 
 export interface Pause {
@@ -27,10 +28,14 @@ export class Holds {
   readonly #ledger: Ledger;
   readonly #clock: Clock;
   readonly #settings: UnattendedSettings;
-  readonly #oneAtATime = pLimit(1);
+  readonly #exclusively: Exclusively;
   #timeOfDay: Intl.DateTimeFormat | undefined;
 
-  constructor({ ledger, clock }: { ledger: Ledger; clock: Clock }, settings: UnattendedSettings) {
+  constructor(
+    { ledger, clock, replicas }: { ledger: Ledger; clock: Clock; replicas: Replicas },
+    settings: UnattendedSettings,
+  ) {
+    this.#exclusively = exclusivelyAmong(replicas);
     this.#ledger = ledger;
     this.#clock = clock;
     this.#settings = settings;
@@ -85,7 +90,7 @@ export class Holds {
 
   /** Gives the time of the next free turn, if there is none now. A run keeps its turn through retries. */
   #takeTurn(key: string, runId: string, turns: number, withinMs: number): Promise<number | undefined> {
-    return this.#oneAtATime(async () => {
+    return this.#exclusively(key, async () => {
       const now = this.#clock.now();
       const taken = ((await this.#ledger.get<[runId: string, at: number][]>(key)) ?? []).filter(
         ([, at]) => at > now - withinMs,

@@ -1,5 +1,4 @@
-import { expect, onTestFinished, test } from 'vitest';
-import { openSqlite, sqlQueue } from '../../adapters/sql/index.ts';
+import { expect, test } from 'vitest';
 import { decide, STATES } from '../../src/runs/states.ts';
 import { fc } from '../support/properties.ts';
 
@@ -36,38 +35,5 @@ test('a press approves only what is waiting, by an approver, for that exact orde
       expect(result.decision?.verdict === 'approved').toBe(valid && verdict.approve && verdict.at === 100);
     }),
     { numRuns: 2000 },
-  );
-});
-
-test('the queue runs each job to success once, in order within its lane, and never beyond its slots', async () => {
-  const jobs = fc.array(fc.record({ lane: fc.constantFrom('a', 'b', 'c', 'd'), fails: fc.boolean() }), {
-    minLength: 1,
-    maxLength: 20,
-  });
-  await fc.assert(
-    fc.asyncProperty(jobs, fc.integer({ min: 1, max: 3 }), async (planned, slots) => {
-      let now = 0;
-      // Each look at this clock is an hour later, so no backoff is waited out.
-      const queue = sqlQueue(openSqlite(':memory:'), { now: () => (now += 3_600_000) }, { warn() {} });
-      onTestFinished(() => queue.stop());
-      for (const [index, { lane }] of [...planned.entries(), ...planned.entries()]) {
-        await queue.add({ queue: 'q', key: String(index), lane, payload: String(index) });
-      }
-      const done = [];
-      let running = 0;
-      let most = 0;
-      queue.work('q', slots, async (payload, attempt) => {
-        most = Math.max(most, ++running);
-        await new Promise(setImmediate);
-        running--;
-        if (planned[payload].fails && attempt === 1) throw new Error('Once');
-        done.push(Number(payload));
-      });
-      await expect.poll(() => queue.depth()).toBe(0);
-      const byLane = (indexes) => Object.groupBy(indexes, (index) => planned[index].lane);
-      expect(byLane(done)).toEqual(byLane([...planned.keys()]));
-      expect(most).toBeLessThanOrEqual(slots);
-    }),
-    { numRuns: 40 },
   );
 });

@@ -2,7 +2,7 @@ import type { NoteCommit, NoteHistory } from '../../../ports/note-history.ts';
 import { git, gitLines } from '../git.ts';
 import type { ObjectReader } from '../object-reader.ts';
 import { isNote } from './files.ts';
-import type { Listings } from './listing.ts';
+import { type Listings, rawChanges } from './listing.ts';
 import { patientGit } from './patient-git.ts';
 
 export const START = 'refs/announced/start';
@@ -32,7 +32,7 @@ export function noteHistory(cwd: string, objects: ObjectReader, listings: Listin
 
   async function changesIn(commit: string) {
     const raw = await git(['show', ...ALONE, '--raw', '-z', '--no-abbrev', '--no-renames', commit], { cwd });
-    return raw.matchAll(/:(\d+) (\d+) (\w+) (\w+) \w+\0([^\0]+)\0/g).filter((match) => isNote(match[5] ?? ''));
+    return rawChanges(raw).filter(({ path }) => isNote(path));
   }
 
   const isDropped = async (commit: string) =>
@@ -63,16 +63,14 @@ export function noteHistory(cwd: string, objects: ObjectReader, listings: Listin
       return { summary, patch: patch.trim(), cut: false };
     },
 
-    paths: async (commit) => (await changesIn(commit)).map(([, , , , , path = '']) => path).toArray(),
+    paths: async (commit) => (await changesIn(commit)).map(({ path }) => path),
 
-    async versions(commit) {
-      const textOf = (mode = '', id = '') => (mode.startsWith('100') ? listings.read(id) : undefined);
-      return Array.fromAsync(await changesIn(commit), async ([, oldMode, newMode, oldId, newId, path = '']) => ({
+    versions: async (commit) =>
+      Array.fromAsync(await changesIn(commit), async ({ path, from, to }) => ({
         path,
-        before: await textOf(oldMode, oldId),
-        after: await textOf(newMode, newId),
-      }));
-    },
+        before: from && (await listings.read(from)),
+        after: to && (await listings.read(to)),
+      })),
 
     async unannounced() {
       const head = (await objects('HEAD'))?.id;

@@ -15,6 +15,19 @@ export interface IdChange {
   to?: string;
 }
 
+/** Reads git's raw diff format. A link or a submodule counts as no file. */
+export function rawChanges(raw: string): IdChange[] {
+  const fileId = (mode = '', id = '') => (mode.startsWith('100') ? id : undefined);
+  return Array.from(
+    raw.matchAll(/:(\d+) (\d+) (\w+) (\w+) \w+\0([^\0]+)\0/g),
+    ([, oldMode, newMode, oldId, newId, path = '']) => ({
+      path,
+      from: fileId(oldMode, oldId),
+      to: fileId(newMode, newId),
+    }),
+  );
+}
+
 export type Listings = ReturnType<typeof listings>;
 
 /** The notes of the last commit, listed again only when someone else has committed. */

@@ -10,6 +10,7 @@ import { filesIn } from './folder.ts';
 import { handEditFinder, isMidOperation } from './hand-edits.ts';
 import type { IdChange, Listing, Listings } from './listing.ts';
 import { patientGit } from './patient-git.ts';
+import type { Remote } from './remote.ts';
 
 /** Written before a commit lands, so that whoever holds the lock next can finish it. */
 interface Journal {
@@ -28,7 +29,7 @@ function removeWithEmptyFolders(file: string): void {
   }
 }
 
-export function noteStore(cwd: string, listings: Listings, locks: Locks): NoteStore {
+export function noteStore(cwd: string, listings: Listings, locks: Locks, remote?: Remote): NoteStore {
   const gitDir = join(cwd, '.git');
   const journalFile = join(gitDir, 'beavers-journal');
   const draft = join(gitDir, 'beavers-draft');
@@ -77,16 +78,49 @@ export function noteStore(cwd: string, listings: Listings, locks: Locks): NoteSt
     }));
     const commit = await makeCommit(cwd, parent, files, message);
     if (writesFiles && changes.some(({ path, from }) => disk.idOnDisk(path, parent) !== from)) return undefined;
-    const journal = { parent, commit, changes, writesFiles };
+    if (remote && !(await remote.push(commit))) {
+      await follow(remote);
+      return undefined;
+    }
+    listings.expect(listing, commit, changes);
+    const whole = await land({ parent, commit, changes, writesFiles });
+    await remote?.agree(commit);
+    return whole ? commit : undefined;
+  }
+
+  async function land(journal: Journal): Promise<boolean> {
     await writeFile(draft, JSON.stringify(journal), { flush: true });
     renameSync(draft, journalFile);
-    listings.expect(listing, commit, changes);
-    return (await finish(journal)) ? commit : undefined;
+    return finish(journal);
+  }
+
+  /** Brings this copy and the remote level. */
+  async function follow(shared: Remote): Promise<void> {
+    if (isMidOperation(cwd)) return;
+    const parent = (await listings.current()).head;
+    const commit = await shared.meet(parent);
+    if (!commit) return follow(shared);
+    if (commit !== parent) {
+      const { notes, others } = await shared.changesBetween(parent, commit);
+      await land({ parent, commit, changes: notes, writesFiles: true });
+      const restore = [
+        '--literal-pathspecs',
+        'restore',
+        '--source=HEAD',
+        '--staged',
+        '--worktree',
+        '--pathspec-from-file=-',
+        '--pathspec-file-nul',
+      ];
+      if (others.length > 0) await patientGit(cwd, restore, others.join('\0'));
+    }
+    await shared.agree(commit);
   }
 
   const write: NoteStore['write'] = (work) =>
     locks.hold('memory', async () => {
       if (existsSync(journalFile)) await finish(JSON.parse(readFileSync(journalFile, 'utf8')));
+      if (remote) await follow(remote);
       return work({ adopt: record, commit: record });
     });
 
