@@ -97,7 +97,8 @@ export type RunState =
   | { is: 'absorbed' }
   | { is: 'helping' }
   | { is: 'closing'; messages: Partial<Record<Slot, Message>>; wasSteering?: boolean }
-  | { is: 'done' };
+  /** `discarded` is for a dead letter that was given up. */
+  | { is: 'done'; discarded?: boolean };
 
 export interface Run<State extends RunState = RunState> {
   id: string;

@@ -1,8 +1,10 @@
+import { once } from 'node:events';
 import { mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { Coder, CoderRun } from '../../ports/coder.ts';
 import type { Replicas } from '../../ports/replicas.ts';
 import type { Shelf } from '../../ports/shelf.ts';
+import { noTokens } from '../coder-cli/turn.ts';
 import { parseJson } from './json.ts';
 import { loginPath, readIfPresent, replace } from './login.ts';
 
@@ -50,8 +52,22 @@ export function withSharedLogin(
         });
       for (const unheard of [released, begun.promise]) unheard.catch(() => {});
 
+      const gaveUp = AbortSignal.any([
+        assignment.signal,
+        AbortSignal.timeout(Math.max(0, assignment.deadline - Date.now())),
+      ]);
+
       return {
-        tell: async (message) => (await begun.promise).tell(message).finally(exchange),
+        async tell(message) {
+          const waited = gaveUp.aborted ? undefined : once(gaveUp, 'abort').then(() => undefined);
+          const run = await Promise.race([begun.promise, waited]);
+          if (run) return run.tell(message).finally(exchange);
+          return {
+            report: '',
+            usage: { ...noTokens(), toolCalls: 0, cost: 0 },
+            unfinished: 'Another replica held the ChatGPT login all that time.',
+          };
+        },
         async end() {
           ended.resolve();
           // One that is still waiting for its turn ends as soon as that comes.

@@ -8,17 +8,19 @@ import { Reading } from '../reading/reading.ts';
 import { readToolDefinitions, readTools } from '../reading/tools.ts';
 import { sanitise } from '../secrets/sanitise.ts';
 import { messageOf } from '../text.ts';
+import { SCHEDULE } from '../unattended/schedules/definition.ts';
 
 export async function tool(name: string | undefined, json: string, options: { list?: boolean }): Promise<number> {
   if (options.list) {
     process.stdout.write(
-      `${JSON.stringify([...readToolDefinitions(), ...[READ_SLACK, SEARCH_MEMORY, PROPOSE_MEMORY, DELEGATE].map(definitionOf)])}\n`,
+      `${JSON.stringify([...readToolDefinitions(), ...[READ_SLACK, SEARCH_MEMORY, PROPOSE_MEMORY, SCHEDULE, DELEGATE].map(definitionOf)])}\n`,
     );
     return 0;
   }
   if (!name) throw new Error('Name a tool, or see them all with: beavers tool --list');
   if (name === DELEGATE.name || name === PROPOSE_MEMORY.name)
     throw new Error('This command runs read tools only. For a change, use: beavers ask');
+  if (name === SCHEDULE.name) throw new Error('schedule works only in Slack. See them all with: beavers status');
   if (name === READ_SLACK.name)
     throw new Error('read_slack works only in Slack, where a request says who may see what.');
   const input = parseInput(json);

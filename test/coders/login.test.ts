@@ -2,8 +2,14 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, wri
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { sqliteLocks } from '../../adapters/sql/locks.ts';
+import { openPostgres } from '../../adapters/sql/postgres/index.ts';
 import { startChatGpt } from '../../standins/chatgpt.ts';
+import { useCachedCoders } from '../support/coders.ts';
+import { hasPostgres, usePostgres } from '../support/postgres.ts';
 import { bash, CODEX, never, processesOf, setUp, turns } from './harness.ts';
+
+const createDatabase = usePostgres();
 
 async function loggedIn(script, { expired = true, ...settings } = {}) {
   const world = await setUp(CODEX, script, settings);
@@ -51,6 +57,35 @@ test('two runs at once take turns, and neither uses a spent token', async () => 
   expect(replies).toMatchObject([{ unfinished: undefined }, { unfinished: undefined }]);
   expect(chatGpt.refreshes).toEqual(['granted', 'granted']);
   expect(saved()).toMatchObject(chatGpt.issued[2]);
+});
+
+test.runIf(hasPostgres)('so do two replicas, of which only one was logged in', async () => {
+  const { chatGpt, settings, folder } = await loggedIn(() => {
+    chatGpt.revokeAccessTokens();
+    return { text: 'Done.' };
+  });
+  const { url } = await createDatabase();
+  const other = join(folder, 'other');
+  useCachedCoders(other);
+  const coders = [];
+  for (const home of [settings.home, other]) {
+    const shared = await openPostgres(url, { clock: Date, log: { warn() {} }, onLost() {} });
+    coders.push(CODEX.make({ ...settings, home, locks: sqliteLocks(join(home, 'locks')) }, shared));
+    await coders.at(-1).prepare();
+  }
+  const shell = { description: 'A shell.', run: async () => '' };
+  const work = (coder) => {
+    const run = coder.begin({
+      instructions: 'Work.',
+      shell,
+      deadline: Date.now() + 80_000,
+      emit() {},
+      signal: new AbortController().signal,
+    });
+    return run.tell('Go.').finally(() => run.end());
+  };
+  expect(await Promise.all(coders.map(work))).toMatchObject([{ unfinished: undefined }, { unfinished: undefined }]);
+  expect(chatGpt.refreshes).toEqual(['granted', 'granted']);
 });
 
 test('waiting for the login ends at the deadline, on the signal, or with the run', async () => {

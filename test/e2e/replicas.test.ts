@@ -5,6 +5,7 @@ import { setTimeout } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import { gitIn } from '../../standins/sample-repository.ts';
 import { call, changeScript, FIX, latch, order, scripted, setUp } from '../support/beavers.ts';
+import { clockOf } from '../support/clock.ts';
 import { FACT, toOwner, writeFiles } from '../support/memory.ts';
 import { hasPostgres, replicasOf, usePostgres } from '../support/postgres.ts';
 
@@ -145,6 +146,24 @@ describe.runIf(hasPostgres)('replicas on PostgreSQL', () => {
     }
     await t.slack.waitFor(() => toOwner(t).length === 14);
     expect(toOwner(t)[3]).toContain('Undone by');
+  });
+
+  test('a schedule fires once, and goes on when its replicas are killed in turn', async () => {
+    const t = await setUp(scripted({}));
+    const clock = clockOf(t);
+    clock.set('2030-01-07T08:10Z');
+    const replicas = replicasOf(t, await createDatabase());
+    const file = `---\ncron: 0 * * * *\ntimezone: UTC\ndestination: ${t.channel}\nauthor: ${t.requester}\n---\nReport.`;
+    writeFiles(replicas.homeOf(0), { 'memory/schedules/hourly.md': file });
+    await t.cli(['status'], { env: { BEAVERS_HOME: replicas.homeOf(0) } });
+    const servers = await Promise.all([0, 1, 2].map((index) => replicas.start(index)));
+    await expect.poll(() => replicas.query("select key from ledger where key like 'schedule%'")).not.toEqual([]);
+    for (const [index, server] of servers.entries()) {
+      clock.advance(3_600_000);
+      await replicas.settled(index + 1);
+      await server.kill();
+    }
+    expect(t.slack.messages(t.channel)).toHaveLength(3);
   });
 
   test('a pause holds on every replica, and each event is then told once', async () => {

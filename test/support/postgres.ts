@@ -65,6 +65,7 @@ export function replicasOf(t, database, toml = '') {
   return {
     remote,
     homeOf,
+    query: database.query,
     start(index, extra = {}) {
       mkdirSync(homeOf(index), { recursive: true });
       writeFileSync(join(homeOf(index), 'beavers.toml'), toml);

@@ -13,7 +13,11 @@ export async function retry(ids: string[], { all, discard }: { all?: boolean; di
   });
   let moved = 0;
   for (const run of all ? dead : named) {
-    if (run.state.is === 'dead' && (await runner.redirect(run, discard ? { is: 'done' } : run.state.was))) moved++;
+    if (
+      run.state.is === 'dead' &&
+      (await runner.redirect(run, discard ? { is: 'done', discarded: true } : run.state.was))
+    )
+      moved++;
   }
   console.log(`${discard ? 'Discarded' : 'Queued again:'} ${counted(moved, 'dead letter')}.`);
   return 0;

@@ -60,7 +60,7 @@ export function firingTasks(parts: DutyParts, shelf: Shelf): TaskHandlers<Schedu
         throw error;
       });
       const owed = (await inForce(task)) && outcome;
-      await noteAttempt(parts, path, { run: id, at: clock.now(), spokeAt: owed && version });
+      await noteAttempt(parts, path, { run: id, at: clock.now() });
       return owed;
     },
   };

@@ -9,8 +9,6 @@ interface Attempt {
   run: string;
   at: number;
   problem?: string;
-  /** The run's version then, if it had something to post. */
-  spokeAt?: number;
 }
 
 export interface Firing {
@@ -38,13 +36,11 @@ export async function noteAttempt(parts: JournalParts, path: string, attempt: At
 }
 
 function firingOf(run: Run, attempt: Attempt | undefined): Firing {
-  const { state, version, createdAt } = run;
+  const { state, createdAt } = run;
   if (state.is === 'dead') return { run, is: 'failed', at: state.at, problem: state.problem };
   const known = { run, at: attempt?.at ?? createdAt, problem: attempt?.problem };
   if (state.is !== 'done') return { ...known, is: 'open' };
-  // A discarded dead letter is done too. Posting takes two moves and each retry two more, so an odd one is a discard.
-  const unposted = attempt?.spokeAt !== undefined && (version - attempt.spokeAt) % 2 === 1;
-  return { ...known, is: attempt && attempt.problem === undefined && !unposted ? 'good' : 'failed' };
+  return { ...known, is: state.discarded ? 'failed' : 'good' };
 }
 
 /** The last few, newest first. */
