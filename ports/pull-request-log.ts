@@ -18,6 +18,9 @@ export interface PullRequestLog {
   record(publication: Publication): Promise<void>;
   /** Newest first. */
   inThread(trigger: Trigger): Promise<Publication[]>;
+  /** Newest first. */
+  ofPullRequest(repo: string, number: number): Promise<Publication[]>;
+  ofCommit(repo: string, commit: string): Promise<Publication[]>;
   isOwn(repo: string, number: number): Promise<boolean>;
   /** Those whose thread has not yet heard how CI ended. */
   watched(): Promise<Publication[]>;

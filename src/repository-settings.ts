@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { slackChannelId } from './slack-ids.ts';
 
 const words = z.string().trim().min(1);
 export const minutes = z
@@ -46,6 +47,25 @@ const pattern = (names: string[]) =>
       `may use only ${names.map((name) => `{${name}}`).join(', ')}`,
     );
 
+/** A job that GitHub's events start. It is on once it has a channel. */
+const job = <Shape extends z.ZodRawShape>(shape: Shape) =>
+  z
+    .strictObject(
+      { channel: slackChannelId, ...shape },
+      {
+        error: ({ code }) =>
+          code === 'invalid_type'
+            ? 'must name its Slack channel, as in { channel = "C012AB3CD" }, or be left out'
+            : undefined,
+      },
+    )
+    .optional();
+
+const reviewer = z
+  .string()
+  .overwrite((name) => name.trim().replace(/^@/, '').toLowerCase())
+  .regex(/^\w[\w-]*(\[bot\]|\/[\w.-]+)?$/, 'must be a GitHub login, or a team such as acme/reviewers');
+
 /** One `[repos."owner/name"]` section of `beavers.toml`. */
 export const repositorySettings = z
   .strictObject({
@@ -61,6 +81,14 @@ export const repositorySettings = z
       .regex(BRANCH, 'must be a branch name, of letters, digits and - _ . /')
       .default('beavers/{slug}-{id}'),
     title: pattern(['summary', 'slug', 'id', 'login']).default('{summary}'),
+    ci_failures: job({}),
+    triage: job({}),
+    review: job({
+      on_open: z.boolean().default(false),
+      reviewers: z.array(reviewer).default([]),
+      command: words.toLowerCase().max(100).default('/beavers review'),
+    }),
+    review_comments: z.boolean().default(false),
   })
   .refine(
     ({ test, checks }) => test === undefined || !checks,

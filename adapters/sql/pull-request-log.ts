@@ -8,6 +8,7 @@ export function sqlPullRequestLog(db: Database): PullRequestLog {
   const all = db.selectFrom('publications').select('publication').orderBy('id', 'desc');
   const read = async (query: typeof all): Promise<Publication[]> =>
     (await query.execute()).map((row) => JSON.parse(row.publication));
+  const ofPullRequest = (repo: string, number: number) => read(all.where('pull_request', '=', keyOf(repo, number)));
 
   return {
     async record(publication) {
@@ -26,8 +27,10 @@ export function sqlPullRequestLog(db: Database): PullRequestLog {
         .execute();
     },
     inThread: (trigger) => read(all.where('thread', '=', threadOf(trigger))),
-    isOwn: async (repo, number) =>
-      (await read(all.where('pull_request', '=', keyOf(repo, number)))).some(({ own }) => own),
+    ofPullRequest,
+    ofCommit: async (repo, commit) =>
+      (await read(all.where('head', '=', commit))).filter((each) => each.repo.toLowerCase() === repo.toLowerCase()),
+    isOwn: async (repo, number) => (await ofPullRequest(repo, number)).some(({ own }) => own),
     watched: () => read(all.where('watched', '=', 1)),
     async stopWatching(publication) {
       const { repo, number, commit } = publication;

@@ -1,6 +1,7 @@
 import type { Proposal } from '../../ports/change.ts';
 import type { Chat } from '../../ports/chat.ts';
 import type { Coder } from '../../ports/coder.ts';
+import type { ForgeDeed, ReviewComments } from '../../ports/forge-task.ts';
 import type { Model } from '../../ports/model.ts';
 import type { Sandboxes } from '../../ports/sandbox.ts';
 import type { Policy } from '../policy.ts';
@@ -9,14 +10,17 @@ import { settingsFinder } from '../repository-settings.ts';
 import type { RunEvents } from '../runs/events.ts';
 import { messageOf } from '../text.ts';
 import { builtInCoder } from './built-in-coder.ts';
-import { type NewsParts, tellThread } from './ci/news.ts';
+import { tellThread } from './ci/news.ts';
 import { CiWatch } from './ci/watch.ts';
 import { coderSteps } from './coder-steps.ts';
 import { baseResults } from './gates/run-checks.ts';
 import { Approvals } from './order/approval.ts';
 import { People } from './order/people.ts';
 import { propose } from './order/propose.ts';
+import { post } from './publishing/post.ts';
+import { proposeFromReview } from './review-comments.ts';
 import { type DelegationParts, delegationSteps } from './steps.ts';
+import type { NewsParts } from './thread-news.ts';
 import type { PlanParts } from './workspace/plan.ts';
 import { Standbys } from './workspace/standby.ts';
 
@@ -56,14 +60,17 @@ export function assembleDelegation(ports: DelegationPorts & Core) {
 
   const proposeFix: NewsParts['propose'] = (order, about) =>
     propose(order, { ...parts, ...about, reading: new Reading(catalogFor(about.trigger), code), underWay: [] });
+  const newsParts = forge && { ...parts, forge, propose: proposeFix };
 
   return {
     ordering,
     approvals: new Approvals(parts),
     steps: { ...delegationSteps(parts), ...coderSteps({ ...parts, coder, standbys, onBase: baseResults() }) },
-    ciWatch:
-      forge &&
-      new CiWatch({ ...parts, forge, tell: (news) => tellThread({ ...parts, forge, propose: proposeFix }, news) }),
+    ciWatch: newsParts && new CiWatch({ ...newsParts, tell: (news) => tellThread(newsParts, news) }),
+    hosted: newsParts && {
+      post: (deed: ForgeDeed) => post(newsParts, deed),
+      proposeFromReview: (task: ReviewComments) => proposeFromReview(newsParts, task),
+    },
     standBy: (runId: string, proposal: Proposal) => standbys.start(runId, proposal),
     stop: () => standbys.dropAll(),
 

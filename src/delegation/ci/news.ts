@@ -1,19 +1,14 @@
-import { randomUUID } from 'node:crypto';
-import type { Proposal, WorkOrder } from '../../../ports/change.ts';
-import type { Clock } from '../../../ports/clock.ts';
-import type { Check, ForgeReader } from '../../../ports/forge-reader.ts';
+import type { WorkOrder } from '../../../ports/change.ts';
+import type { Check } from '../../../ports/forge-reader.ts';
 import type { Block } from '../../../ports/message.ts';
 import type { Publication } from '../../../ports/pull-request-log.ts';
-import type { RunState, RunStore } from '../../../ports/run.ts';
-import type { Trigger } from '../../../ports/trigger.ts';
 import { code, facts, line } from '../../conversation/message.ts';
-import { logExcerpt } from '../../reading/forge-log.ts';
 import { voidOrder } from '../../runs/revising.ts';
-import type { Runner } from '../../runs/runner.ts';
-import type { Redactor } from '../../secrets/redactor.ts';
-import { oneLine, sanitise } from '../../secrets/sanitise.ts';
-import { counted, messageOf, shortCommit } from '../../text.ts';
+import { oneLine } from '../../secrets/sanitise.ts';
+import { counted, shortCommit } from '../../text.ts';
 import { listed, name } from '../receipt/check-rows.ts';
+import { bringNews, type NewsParts } from '../thread-news.ts';
+import { failureLines, withLogsFirst } from './failure-lines.ts';
 import type { CiVerdict } from './verdict.ts';
 
 export interface CiNews {
@@ -28,17 +23,7 @@ export interface CiNews {
   readied?: true | string;
 }
 
-export interface NewsParts {
-  runs: RunStore;
-  runner: Runner;
-  forge: ForgeReader;
-  redactor: Redactor;
-  clock: Clock;
-  propose(order: WorkOrder, about: { runId: string; trigger: Trigger; ciLog: string }): Promise<Proposal>;
-}
-
 const LOGS_CARRIED = 2;
-const READ_MS = 120_000;
 const HEADLINES = {
   passed: 'CI passed',
   failed: 'CI failed',
@@ -79,16 +64,12 @@ function blocksOf(news: CiNews): Block[] {
   ];
 }
 
-async function failingLog({ forge, redactor }: NewsParts, { publication, checks }: CiNews): Promise<string> {
+async function failingLog(parts: NewsParts, { publication, checks }: CiNews): Promise<string> {
   const failed = checks.filter(({ outcome }) => outcome === 'failed');
-  const withLogsFirst = failed.toSorted((a, b) => Number(!a.job) - Number(!b.job)).slice(0, LOGS_CARRIED);
-  const logs = withLogsFirst.map(async ({ name, job, summary = 'It gave no log.' }) => {
-    const read = async (id: number) =>
-      logExcerpt((await forge.jobLog(publication.repo, id, AbortSignal.timeout(READ_MS))).log);
-    const text = job ? await read(job).then((excerpt) => excerpt.replace(/^\[lines .*\n/, ''), messageOf) : summary;
-    return `${oneLine(name)}:\n${text}`;
-  });
-  return redactor.redact(sanitise((await Promise.all(logs)).join('\n\n')));
+  const logs = withLogsFirst(failed)
+    .slice(0, LOGS_CARRIED)
+    .map(async (check) => `${oneLine(check.name)}:\n${await failureLines(parts, publication.repo, check)}`);
+  return parts.redactor.redact((await Promise.all(logs)).join('\n\n'));
 }
 
 /** Code writes this order. The log travels beside the task as material, and is never published. */
@@ -103,43 +84,21 @@ const followUp = ({ repo, number, commit }: Publication): WorkOrder => ({
   stopAt: 'The cause of the failure is repaired. If it lies outside this repository, change nothing and say so.',
 });
 
-/** The news is a run of its own, so it is stored before it is shown, and shown once. */
+/** Safe to repeat. */
 export async function tellThread(parts: NewsParts, news: CiNews): Promise<void> {
-  const { runs, runner, clock } = parts;
-  const { trigger: request, repo, number, commit } = news.publication;
+  const { runs, runner } = parts;
+  const { publication, verdict, outdated } = news;
+  const { trigger: request, repo, number, commit } = publication;
   if (request.origin === 'terminal') return;
-  const triggerOf = (verdict: CiVerdict): Trigger => ({
-    ...request,
-    key: `ci:${repo}#${number}@${commit}:${verdict}`,
-    automated: true,
-    authority: 'read',
-  });
-  const trigger = triggerOf(news.verdict);
-  if (news.verdict === 'passed')
-    await voidOrder(runs, runner, (await runs.find(triggerOf('failed')))?.id, 'CI has since passed');
-  const told = await runs.find(trigger);
-  if (told) return runner.schedule(told);
-  const id = randomUUID();
-  const reply = { title: HEADLINES[news.verdict], blocks: blocksOf(news) };
-
-  let state: RunState = { is: 'closing', messages: { reply } };
-  if (news.verdict === 'failed' && !news.outdated) {
-    try {
-      const proposal = await parts.propose(followUp(news.publication), {
-        runId: id,
-        trigger,
-        ciLog: await failingLog(parts, news),
-      });
-      state = {
-        is: 'proposed',
-        change: { proposal, messages: [], seen: { files: [], urls: [] } },
-        reply,
-        steeredBy: [],
-      };
-    } catch (error) {
-      reply.blocks.push(line(`I could not propose a fix. ${messageOf(error)}`));
-    }
+  const keyOf = (ending: CiVerdict) => `ci:${repo}#${number}@${commit}:${ending}`;
+  if (verdict === 'passed') {
+    const failure = await runs.find({ origin: request.origin, key: keyOf('failed') });
+    await voidOrder(runs, runner, failure?.id, 'CI has since passed');
   }
-  const run = { id, trigger, state, version: 0, createdAt: clock.now(), admitted: false };
-  if (await runs.create(run)) await runner.schedule(run);
+  const fix = async () => ({ order: followUp(publication), material: await failingLog(parts, news) });
+  await bringNews(parts, request, {
+    key: keyOf(verdict),
+    reply: { title: HEADLINES[verdict], blocks: blocksOf(news) },
+    fix: verdict === 'failed' && !outdated ? fix : undefined,
+  });
 }

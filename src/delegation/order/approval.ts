@@ -50,6 +50,16 @@ export class Approvals {
     return 'Only the owner, the approvers in beavers.toml, and a requester whom it links to a GitHub account with write access can approve or reject a work order.';
   }
 
+  /** Why this person may not decide on posting a text there, if they may not. */
+  async obstacleToPosting(actor: string, repo: string): Promise<string | undefined> {
+    const { approvers, policy, people } = this.#parts;
+    if (approvers.includes(actor)) return undefined;
+    const mayDecide =
+      policy.approvers.includes('everyone') || (await people.writerIn(actor, { kind: 'hosted', name: repo }));
+    if (mayDecide && (await this.#isMember(actor))) return undefined;
+    return 'Only the owner, the approvers in beavers.toml, and members whom it links to a GitHub account with write access can decide what is posted.';
+  }
+
   async #canWriteToAll(actor: string, { targets }: Proposal): Promise<boolean> {
     const accounts = targets.map(({ repository }) => this.#parts.people.writerIn(actor, repository));
     return (await Promise.all(accounts)).every(Boolean);

@@ -20,7 +20,7 @@ export class People {
   }
 
   /** Their account, if GitHub says that it can write there now. It is asked each time, since access gets taken away. */
-  async writerIn(person: string, repository: Repository) {
+  async writerIn(person: string, repository: Pick<Repository, 'kind' | 'name'>) {
     const login = this.loginOf(person);
     const account =
       login && repository.kind === 'hosted'

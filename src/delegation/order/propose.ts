@@ -14,8 +14,8 @@ import { folderOf } from './work-order.ts';
 
 export interface ProposeParts extends ExistingParts {
   settingsFor(repo: string): RepositorySettings;
-  /** What a failing CI job printed, for an order that code wrote. */
-  ciLog?: string;
+  /** What a failing CI job printed or a reviewer said, for an order that code wrote. */
+  material?: string;
   runId: string;
   reading: Reading;
   redactor: Redactor;
@@ -69,7 +69,7 @@ function refuseRepeats(targets: Target[], underWay: UnderWay[]): void {
 }
 
 async function targetOf(order: WorkOrder, item: OrderItem, parts: ProposeParts): Promise<Target> {
-  const { reading, runId, people, trigger, ciLog: log } = parts;
+  const { reading, runId, people, trigger, material: log } = parts;
   const repository = await reading.repository(item.repo);
   const known = { item, repository, folder: folderOf(repository) };
   const summary = item.title ?? order.summary;

@@ -9,21 +9,23 @@ export interface Credits {
   login?: string;
 }
 
-// A word joiner keeps `@name` from paging anyone.
-const quiet = (text: string) => text.replaceAll('@', '@\u2060');
-const literal = (text: string) => quiet(text).replace(/[\\`*_[\]<>&|~#]/g, '\\$&');
+/** Shows as nothing, and keeps GitHub from reading what it splits as a mention, a reference or an address. */
+export const JOINER = '\u2060';
+const MARKER_START = '<!-- beavers:';
+const SIGN_OFF = 'Made by Beavers from an approved work order.';
+
+const quiet = (text: string) => text.replaceAll('@', `@${JOINER}`);
+export const literal = (text: string) => quiet(text).replace(/[\\`*_[\]<>&|~#]/g, '\\$&');
 
 /** Hidden in an issue or a comment, by which it is found after a lost reply or a crash. */
-export const markerOf = ({ digest }: Proposal): string => `<!-- beavers:${digest.slice(0, 24)} -->`;
+export const markerOf = ({ digest }: Pick<Proposal, 'digest'>): string => `${MARKER_START}${digest.slice(0, 24)} -->`;
+
+/** Under a personal token, only its text tells a post of Beavers' from one of the token's owner. */
+export const isOwnText = (body: string): boolean => body.includes(MARKER_START) || body.includes(SIGN_OFF);
 
 function closing({ order }: Proposal, { requester, url, login }: Credits, facts: string[]): string[] {
   const credit = `- Requested by ${literal(requester)}${login ? ` (@${login})` : ''}${url ? ` in [this thread](${url})` : ''}`;
-  return [
-    ...(order.links ? [literal(order.links)] : []),
-    '---',
-    [credit, ...facts].join('\n'),
-    'Made by Beavers from an approved work order.',
-  ];
+  return [...(order.links ? [literal(order.links)] : []), '---', [credit, ...facts].join('\n'), SIGN_OFF];
 }
 
 /** Only approved words and checked facts. Nothing that the coder said is published. */
