@@ -58,6 +58,11 @@ export function assembleDelegation(ports: DelegationPorts & Core) {
     if (event.type === 'state' && ['closing', 'curating'].includes(event.state)) void standbys.drop(id);
   });
 
+  // Its lease would otherwise hold a sandbox for an order that another replica is running.
+  ports.runner.onMovedElsewhere((id, state) => {
+    if (['coding', 'closing', 'curating'].includes(state)) void standbys.drop(id);
+  });
+
   const proposeFix: NewsParts['propose'] = (order, about) =>
     propose(order, { ...parts, ...about, reading: new Reading(catalogFor(about.trigger), code), underWay: [] });
   const newsParts = forge && { ...parts, forge, propose: proposeFix };

@@ -48,7 +48,7 @@ export function firingTasks(parts: DutyParts, shelf: Shelf): TaskHandlers<Schedu
   return {
     async schedule(task, context) {
       const { path } = task;
-      const { id, version } = context.run;
+      const { id } = context.run;
       const schedule = await inForce(task);
       // Of many dead letters that are retried at once, only the newest has anything to add.
       const [newest] = await runs.latest(keyOf(path), 1);
