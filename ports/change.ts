@@ -47,7 +47,7 @@ export interface Target {
   /** The branch to create, unless the commits go to `existing`. */
   branch: string;
   existing?: ExistingPullRequest;
-  /** What a failing CI job printed. */
+  /** What a failing CI job printed, or a reviewer wrote. */
   log?: string;
 }
 
