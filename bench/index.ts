@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process';
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { availableParallelism, cpus, tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
@@ -10,7 +11,7 @@ import { REPO, startRig } from './rig.ts';
 import { benchRateLimits, benchSlack } from './slack.ts';
 import { drawSamples, generateRepository } from './subject.ts';
 
-const PARTS = ['slack', 'limits', 'reading', 'commands', 'change', 'memory'];
+const PARTS = ['slack', 'limits', 'reading', 'commands', 'change', 'memory', 'peer'];
 const SAMPLES = 100;
 
 const options = new Command('npm run bench --')
@@ -20,6 +21,11 @@ const options = new Command('npm run bench --')
   .option('--repo <path>', 'a git repository to measure on; it is copied, never changed')
   .option('--files <count>', 'without --repo, how many files to generate', '5000')
   .option('--notes <count>', 'how many notes to generate', '10000')
+  .addOption(
+    new Option('--openclaw <folder>', 'where OpenClaw is installed, to measure it in the same run').env(
+      'OPENCLAW_FOLDER',
+    ),
+  )
   .option('--seed <text>', 'chooses the files and queries', '1')
   .option('--edit <command>', "the scripted coder's edit", 'echo "A scripted change." >> NOTES.txt')
   .option('--test <command>', 'the test command, if not the one that Beavers finds')
@@ -71,4 +77,16 @@ try {
 } finally {
   await rig.close();
   rmSync(scratch, { recursive: true });
+}
+
+if (options.only.includes('peer') && options.openclaw) {
+  const isolated = ['-rn', 'sh', '-c', 'ip link set lo up && exec "$@"', '-', process.execPath];
+  const { status } = spawnSync(
+    'unshare',
+    [...isolated, join(import.meta.dirname, 'peer/index.ts'), resolve(options.openclaw)],
+    { stdio: 'inherit' },
+  );
+  if (status !== 0) process.exitCode = 1;
+} else if (options.only.includes('peer')) {
+  console.log('\nOpenClaw was not measured. Give --openclaw FOLDER.');
 }

@@ -5,7 +5,7 @@ import { text } from 'node:stream/consumers';
 
 export const BIN = join(import.meta.dirname, '../bin/beavers.js');
 
-const percentile = (values: number[], share: number): number =>
+export const percentile = (values: number[], share: number): number =>
   values.toSorted((a, b) => a - b)[Math.ceil(values.length * share) - 1] ?? Number.NaN;
 
 export async function timed(work: () => Promise<unknown>): Promise<number> {
