@@ -1,3 +1,4 @@
+import type { Api } from './api.ts';
 import type { Delivery } from './forge-events.ts';
 
 export interface Reply {
@@ -14,4 +15,6 @@ export interface Doors {
   /** Asked before the body is read. */
   admitsHook(name: string, token: string): boolean;
   hook(name: string, request: { body: string; type: string; urgent: boolean }): Promise<Reply>;
+  /** Every other path. Nothing of it is loaded until this is called. */
+  api(): Promise<Api>;
 }

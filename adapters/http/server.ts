@@ -1,21 +1,12 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { type AddressInfo, isIPv6 } from 'node:net';
-import { getRequestListener } from '@hono/node-server';
+import { getRequestListener, type HttpBindings } from '@hono/node-server';
 import { type Context, Hono } from 'hono';
-import { bodyLimit } from 'hono/body-limit';
 import type { Doors } from '../../ports/http.ts';
 import type { Log } from '../../ports/log.ts';
-
-const MB = 1024 * 1024;
-// The rest of the body is still on its way, so the connection cannot be used again.
-const UNREAD = { connection: 'close' };
-
-const atMost = (megabytes: number) =>
-  bodyLimit({
-    maxSize: megabytes * MB,
-    onError: (context) => context.json({ error: `The body is over ${megabytes} MB. Send less.` }, 413, UNREAD),
-  });
+import type { apiRoutes } from './api/routes.ts';
+import { atMost, bearerOf, unauthorized } from './guards.ts';
 
 function routes(doors: Doors, log: Log): Hono {
   const app = new Hono();
@@ -38,10 +29,9 @@ function routes(doors: Doors, log: Log): Hono {
   app.post(
     '/hooks/:name',
     (context, next) => {
-      const token = /^bearer +(\S+)$/i.exec(context.req.header('authorization') ?? '')?.[1] ?? '';
-      if (doors.admitsHook(context.req.param('name'), token)) return next();
+      if (doors.admitsHook(context.req.param('name'), bearerOf(context))) return next();
       const error = "Send this source's token as Authorization: Bearer. It is named by token_env under [sources.NAME].";
-      return Promise.resolve(context.json({ error }, 401, { ...UNREAD, 'www-authenticate': 'Bearer' }));
+      return Promise.resolve(unauthorized(context, error));
     },
     atMost(1),
     async (context) => {
@@ -53,6 +43,14 @@ function routes(doors: Doors, log: Log): Hono {
       );
     },
   );
+
+  let api: Promise<ReturnType<typeof apiRoutes>> | undefined;
+  app.all('*', async (context) => {
+    if (!bearerOf(context))
+      return unauthorized(context, 'Send a token as Authorization: Bearer. Make one with: beavers token create NAME');
+    api ??= import('./api/routes.ts').then(async ({ apiRoutes }) => apiRoutes(await doors.api(), log));
+    return (await api).fetch(context.req.raw, context.env as HttpBindings);
+  });
 
   return app.onError((error, context) => {
     log.warn('An HTTP request failed', error);

@@ -36,6 +36,10 @@ async function obstacle({ chat, policy, approvers }: AccessParts, { origin, acto
 
 /** Why this request gets no model call, if it does not. A refused request does not make its thread one that Beavers has joined. */
 export async function refusal(parts: AccessParts, run: Run): Promise<string | undefined> {
+  const { origin, actor } = run.trigger;
+  // [access] is about Slack. The owner lets a token in by making it.
+  if (origin === 'api')
+    return (await parts.chat.standing(actor)) === 'member' ? undefined : 'This token was revoked, or has expired.';
   const reason = await obstacle(parts, run.trigger);
   if (!reason) return undefined;
   await parts.runs.markRefused(run.id);

@@ -39,7 +39,8 @@ export async function admit(parts: AdmissionParts, trigger: Trigger): Promise<Ad
   // The thread of a direct message began in that conversation's lane, and stays there while it is busy.
   const lane = beside.find((run) => run.trigger.destination.thread === trigger.destination.thread)?.trigger.lane;
   // Files reach a model only at the start of a run, so a message with any gets a run of its own.
-  const steers = !trigger.rich && beside.some((run) => canBeSteeredBy(run, trigger));
+  // So does every request through the API, whose sender is waiting for a reply to it.
+  const steers = !trigger.rich && trigger.origin !== 'api' && beside.some((run) => canBeSteeredBy(run, trigger));
   return { admitted: true, state: { is: steers ? 'steering' : 'accepted' }, lane };
 }
 
@@ -50,7 +51,9 @@ async function stop({ controls }: AdmissionParts, trigger: Trigger): Promise<Adm
   return inTime.includes(false) ? turnAway(TOO_LATE) : { admitted: false, state: { is: 'done' } };
 }
 
-async function overLimit({ runs, clock, policy, concurrency }: AdmissionParts, { origin, actor, text }: Trigger) {
+export type LimitParts = Omit<AdmissionParts, 'controls'>;
+
+export async function overLimit({ runs, clock, policy, concurrency }: LimitParts, { origin, actor, text }: Trigger) {
   const { requests_per_hour: perHour, waiting } = policy.limits;
   if (text.length > REQUEST_CHARACTERS) {
     return `This request is longer than ${REQUEST_CHARACTERS} characters. Please shorten it.`;

@@ -1,0 +1,3 @@
+import type { Refusal } from '../../ports/api.ts';
+
+export const refused = (refusal: Refusal, message: string) => Object.assign(new Error(message), { refusal });
