@@ -98,7 +98,7 @@ export function conversationsOf(parts: ConversationParts, token: Token): Convers
       demandConfined(wanted);
       const earlier = await runs.find(wanted);
       // The first attempt may have failed between storing and scheduling.
-      if (earlier) await inbox.accept(wanted);
+      if (earlier?.version === 0) await inbox.accept(wanted);
       const { trigger, state } = earlier ?? (await store(wanted));
 
       const conversation = conversationOf(trigger.destination);

@@ -2,7 +2,7 @@ import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/cli
 import { expect, onTestFinished } from 'vitest';
 
 /** Reads server-sent events as they come. */
-export function listen(response) {
+function listen(response) {
   const stream = { response, events: [], raw: '' };
   const read = async () => {
     for await (const text of response.body.pipeThrough(new TextDecoderStream())) {

@@ -13,7 +13,7 @@ test.each([
   const t = await setUp(scripted({ front: [call('read_file', FILE), { text: 'See `src/shipping.js:1`.' }] }));
   const { client, names, use } = await (await tokenFor(t, await t.serve(), 'editor')).editor(options);
   const agents = JSON.parse((await t.cli(['tool', '--list'])).stdout).map(({ name }) => name);
-  const others = ['read_slack', 'propose_memory', 'delegate'];
+  const others = ['read_slack', 'propose_memory', 'schedule', 'delegate'];
   expect(await names()).toEqual([...agents.filter((name) => !others.includes(name)), 'ask']);
   expect((await client.listTools()).tools.every(({ annotations }) => annotations.readOnlyHint)).toBe(true);
 

@@ -1,9 +1,11 @@
 import { marked } from 'marked';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { pruneApi, sqlApiCalls, sqlApiEvents, sqlTokens } from '../../adapters/sql/api.ts';
+import { openPostgres } from '../../adapters/sql/postgres/index.ts';
 import { openSqlite } from '../../adapters/sql/sqlite.ts';
 import { toMarkdown } from '../../src/api/markdown.ts';
 import { placeholders } from '../../src/api/placeholders.ts';
+import { hasPostgres, usePostgres } from '../support/postgres.ts';
 import { fc } from '../support/properties.ts';
 
 const CHECKED = 'https://github.com/acme/shop/blob/1/a%20(b).ts#L1';
@@ -76,22 +78,34 @@ test('a draft is written in paced pieces, and none after its message', async () 
   ]);
 });
 
-test('events are numbered once each, and old rows go: conversations whole, and no working token', async () => {
-  const db = openSqlite(':memory:');
-  let now = 100;
-  const [events, calls, tokens] = [sqlApiEvents(db, { now: () => now }), sqlApiCalls(db), sqlTokens(db)];
-  const event = { type: 'end', request: 'r', status: 'answered' };
-  await Promise.all([...'abcdabcd'].map((key) => events.append('live', key, event)));
-  await events.append('old', 'a', event);
-  now = 300;
-  await events.append('live', 'e', event);
-  for (const at of [100, 300]) await calls.add({ token: 't', tool: 'x', input: '{}', ok: true, ms: 1, at });
-  for (const [name, expiresAt] of [['expired', 150], ['for-ever'], ['working', 400]])
-    await tokens.add({ id: name, name, scopes: ['read'], createdAt: 1, expiresAt });
+const newDatabase = usePostgres();
+const DATABASES = {
+  SQLite: async () => openSqlite(':memory:'),
+  async PostgreSQL() {
+    const { db } = await openPostgres((await newDatabase()).url, { clock: Date, log: { warn() {} }, onLost() {} });
+    return db;
+  },
+};
 
-  await pruneApi(db, 200);
-  expect((await events.after('live', 0)).map(({ id }) => id)).toEqual([1, 2, 3, 4, 5]);
-  expect([await events.idOf('old'), await events.countRequests('live')]).toEqual([0, 0]);
-  expect([await calls.latest(9), await calls.countSince('t', 0)]).toMatchObject([[{ at: 300 }], 1]);
-  expect((await tokens.list()).map(({ name }) => name)).toEqual(['for-ever', 'working']);
-});
+test.each(hasPostgres ? ['SQLite', 'PostgreSQL'] : ['SQLite'])(
+  'in %s, events are numbered once each, and old rows go: conversations whole, and no working token',
+  async (kind) => {
+    const db = await DATABASES[kind]();
+    let now = 100;
+    const [events, calls, tokens] = [sqlApiEvents(db, { now: () => now }), sqlApiCalls(db), sqlTokens(db)];
+    const event = { type: 'end', request: 'r', status: 'answered' };
+    await Promise.all([...'abcdabcd'].map((key) => events.append('live', key, event)));
+    await events.append('old', 'a', event);
+    now = 300;
+    await events.append('live', 'e', event);
+    for (const at of [100, 300]) await calls.add({ token: 't', tool: 'x', input: '{}', ok: true, ms: 1, at });
+    for (const [name, expiresAt] of [['expired', 150], ['for-ever'], ['working', 400]])
+      await tokens.add({ id: name, name, scopes: ['read'], createdAt: 1, expiresAt });
+
+    await pruneApi(db, 200);
+    expect((await events.after('live', 0)).map(({ id }) => id)).toEqual([1, 2, 3, 4, 5]);
+    expect([await events.idOf('old'), await events.countRequests('live')]).toEqual([0, 0]);
+    expect([await calls.latest(9), await calls.countSince('t', 0)]).toMatchObject([[{ at: 300 }], 1]);
+    expect((await tokens.list()).map(({ name }) => name)).toEqual(['for-ever', 'working']);
+  },
+);
