@@ -37,6 +37,7 @@ const options = new Command('npm run bench --')
   .opts<
     ChangeOptions & {
       repo?: string;
+      openclaw?: string;
       files: string;
       notes: string;
       seed: string;
