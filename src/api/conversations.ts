@@ -3,7 +3,6 @@ import type { Caller, Question } from '../../ports/api.ts';
 import type { Token } from '../../ports/api-store.ts';
 import type { Run } from '../../ports/run.ts';
 import type { Inbox, Trigger } from '../../ports/trigger.ts';
-import type { Catalog } from '../reading/catalog.ts';
 import { type LimitParts, overLimit, REQUEST_CHARACTERS, saysStop } from '../runs/admission.ts';
 import { stopped } from '../runs/stopping.ts';
 import type { Redactor } from '../secrets/redactor.ts';
@@ -17,7 +16,6 @@ export interface ConversationParts extends LimitParts {
   transcripts: Transcripts;
   tokens: Tokens;
   redactor: Redactor;
-  catalogFor(trigger: Trigger): Catalog;
 }
 
 export type Conversations = Pick<Caller, 'ask' | 'snapshot' | 'follow' | 'stop'>;
@@ -74,13 +72,6 @@ export function conversationsOf(parts: ConversationParts, token: Token): Convers
       throw refused('conflict', `This conversation is full, at ${MOST_REQUESTS} requests. Start a new one.`);
   }
 
-  /** A run must never reach further than its token does. */
-  function demandConfined(trigger: Trigger): void {
-    const reached = parts.catalogFor(trigger);
-    if (token.repos && reached.narrowedTo(token.repos).entries.length < reached.entries.length)
-      throw refused('forbidden', 'A token that is limited to some repositories can use only the read tools.');
-  }
-
   async function store(trigger: Trigger): Promise<Run> {
     if (!saysStop(trigger)) await demandRoom(trigger);
     await inbox.accept(trigger);
@@ -92,10 +83,12 @@ export function conversationsOf(parts: ConversationParts, token: Token): Convers
   return {
     async ask(question) {
       demandScope(token, 'ask');
+      // A run can reach every repository.
+      if (token.repos)
+        throw refused('forbidden', 'A token that is limited to some repositories can use only the read tools.');
       demandWellFormed(question);
       if (question.conversation !== undefined) await own(question.conversation);
       const wanted = triggerOf(token, question, clock.now());
-      demandConfined(wanted);
       const earlier = await runs.find(wanted);
       // The first attempt may have failed between storing and scheduling.
       if (earlier?.version === 0) await inbox.accept(wanted);

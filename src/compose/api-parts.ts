@@ -20,9 +20,9 @@ export function openApi({ config, reading, storage }: Omit<ServiceParts, 'teamma
   };
   return {
     surface: apiSurface(parts),
-    door: ({ inbox, catalogFor, memory }: ServiceParts['teammate']): Api => ({
+    door: ({ inbox, memory }: ServiceParts['teammate']): Api => ({
       version: JSON.parse(readFileSync(packageFile('package.json'), 'utf8')).version,
-      signIn: callers({ ...parts, inbox, catalogFor, reader: memory.reader }),
+      signIn: callers({ ...parts, inbox, reader: memory.reader }),
     }),
   };
 }
