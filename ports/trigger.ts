@@ -31,6 +31,8 @@ export interface Trigger {
   authority: 'propose' | 'read';
   /** An event suggested this request, so a change needs approval whatever the settings say. */
   suggested?: boolean;
+  /** The only repositories that it may use, for a token that is limited to some. */
+  repos?: string[];
   audience: Audience;
   destination: Destination;
   /** Requests in one lane are answered one at a time, in order. */

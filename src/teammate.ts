@@ -57,8 +57,8 @@ export function assembleTeammate(parts: TeammateParts) {
   runner.onMovedElsewhere((runId, state) => board.leave(runId, state));
   events.subscribe((run, event) => board.hear(run, event));
 
-  const catalogFor = ({ audience }: Trigger) => {
-    const allowed = policy.channels[audience.place]?.repos;
+  const catalogFor = ({ audience, repos }: Trigger) => {
+    const allowed = repos ?? policy.channels[audience.place]?.repos;
     return allowed ? catalog.narrowedTo(allowed) : catalog;
   };
   const delegation = assembleDelegation({ ...parts, outbox, runner, events, catalogFor });

@@ -36,6 +36,7 @@ function triggerOf(token: Token, question: Question, now: number): Trigger {
     authority: token.scopes.includes('propose') ? 'propose' : 'read',
     // So that a person approves each order, whatever the settings say.
     suggested: true,
+    repos: token.repos,
     audience: { place: actor, external: false, direct: true },
     destination: destinationOf(thread),
     lane: `api:${thread}`,
@@ -83,9 +84,6 @@ export function conversationsOf(parts: ConversationParts, token: Token): Convers
   return {
     async ask(question) {
       demandScope(token, 'ask');
-      // A run can reach every repository.
-      if (token.repos)
-        throw refused('forbidden', 'A token that is limited to some repositories can use only the read tools.');
       demandWellFormed(question);
       if (question.conversation !== undefined) await own(question.conversation);
       const wanted = triggerOf(token, question, clock.now());

@@ -55,9 +55,9 @@ async function render({ messages, linked, hasOlder, withNames }: Excerpt, redact
     .join('\n');
 }
 
-/** A terminal has no other messages to read, and so gets no tool. */
+/** A terminal has no other messages to read, and a token may read none, so they get no tool. */
 export function chatTools({ read }: ChatContext, trigger: Trigger, redactor: Redactor): Tool[] {
-  if (!read) return [];
+  if (!read || trigger.origin === 'api') return [];
   return [
     defineTool({
       ...READ_SLACK,

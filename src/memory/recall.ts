@@ -66,7 +66,10 @@ export const recall =
     const offers: Offer[] = [];
     return {
       instructions: prompt('memory', { memory: text, overflows: !whole }),
-      tools: trigger.authority === 'propose' ? [find, proposeTool(parts, trigger, offers)] : [find],
+      tools:
+        trigger.authority === 'propose' && trigger.origin !== 'api'
+          ? [find, proposeTool(parts, trigger, offers)]
+          : [find],
       offers: async () => offers,
     };
   };

@@ -9,8 +9,8 @@ const ATTEMPTS = 3;
 
 export const curationSteps = (parts: CuratorParts & { history: NoteHistory; log: Log }): Pick<Steps, 'curating'> => ({
   async curating(run, { emit, attempt }) {
-    // Kept work repeats the trigger of a run that has had its turn.
-    if (!run.admitted || run.trigger.automated) return { is: 'done' };
+    // Kept work repeats the trigger of a run that has had its turn. Nothing is learned from a program.
+    if (!run.admitted || run.trigger.automated || run.trigger.origin === 'api') return { is: 'done' };
     const problems = await curate(parts, run, emit).catch((error: Error) => {
       if (attempt < ATTEMPTS) throw error;
       parts.log.warn('The curator gave up', error);

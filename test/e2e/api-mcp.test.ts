@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { SHOP } from '../../standins/sample-repository.ts';
-import { call, fakeToken, latch, REPO, scripted, setUp } from '../support/beavers.ts';
+import { call, fakeToken, latch, REPO, scripted, setUp, toolResults } from '../support/beavers.ts';
 import { writeMemory } from '../support/memory.ts';
 import { clientOf, failureOf, tokenFor } from './api-client.ts';
 
@@ -64,7 +64,11 @@ test('a token reaches only its repositories and their memory, and no credential 
   const found = (await narrow.use('search_memory', { query: 'walrus' })).text;
   expect(found.match(/walrus-\w+/g).sort()).toEqual(['walrus-shop', 'walrus-team']);
 
-  expect(await failureOf(token.post('Read the keys'))).toMatch(/^403 .*only the read tools/);
+  t.model.setScript(scripted({ front: [call('read_file', keys), call('search_memory', { query: 'walrus' })] }));
+  await token.ask('Read the keys');
+  const [read, remembered] = toolResults(t.requestsBy('front').at(-1));
+  expect(read).toContain('not a repository');
+  expect(remembered.match(/walrus-\w+/g).sort()).toEqual(['walrus-shop', 'walrus-team']);
 });
 
 test('a server keeps nothing of an editor, takes no batch, and ends a question whose token is revoked', async () => {

@@ -240,13 +240,14 @@ test("a token reads the team's memory, and nothing private; it adds nothing, and
   await api.ask('Look');
   const request = t.requestsBy('front').at(-1);
   expect([request.system, ...toolResults(request)].join().match(/walrus-\w+/g)).toEqual(['walrus-team']);
-  expect(toolResults(request)[1]).toMatch(/Slack cannot be read|no tool named read_slack/);
+  expect(toolResults(request)[1]).toContain('no tool named read_slack');
 
   await t.settled();
   t.model.setScript(keeps({ add: [FACT] }));
   await api.ask(`Remember that ${FACT}`);
   await t.settled(2);
   expect(memoryGit(t, 'log', '--patch')).not.toContain(FACT);
+  expect(t.requestsBy('curator')).toEqual([]);
 });
 
 test('an order waits for the owner in Slack, even where approval is off, and its receipt comes back', async () => {
@@ -254,6 +255,7 @@ test('an order waits for the owner in Slack, even where approval is off, and its
   const api = await tokenFor(t, await t.serve(), 'bot', '--scope', 'propose');
   const { conversation, status, events } = await api.ask('Please fix shipping.');
   expect([status, events.at(-2).title]).toEqual(['proposed', 'Work order']);
+  expect(t.requestsBy('front')[0].tools).not.toContain('propose_memory');
   await t.settled(0);
   expect(t.query('select state_name from runs')).toEqual([{ state_name: 'waiting' }]);
 
