@@ -3,6 +3,7 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { availableParallelism, cpus, tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { Command, Option } from 'commander';
+import { benchApi } from './api.ts';
 import { benchChange, type ChangeOptions } from './change.ts';
 import { benchCommands } from './commands.ts';
 import { benchMemory } from './memory.ts';
@@ -11,7 +12,7 @@ import { REPO, startRig } from './rig.ts';
 import { benchRateLimits, benchSlack } from './slack.ts';
 import { drawSamples, generateRepository } from './subject.ts';
 
-const PARTS = ['slack', 'limits', 'reading', 'commands', 'change', 'memory', 'peer'];
+const PARTS = ['slack', 'limits', 'reading', 'commands', 'api', 'change', 'memory', 'peer'];
 const SAMPLES = 100;
 
 const options = new Command('npm run bench --')
@@ -65,6 +66,7 @@ try {
   if (options.only.includes('slack')) await benchSlack(rig);
   if (options.only.includes('limits')) await benchRateLimits(generateRepository(join(scratch, 'small'), 0));
   if (options.only.includes('commands')) await benchCommands(rig, samples);
+  if (options.only.includes('api')) await benchApi(rig, samples);
   // So that the first read below pays for the first fetch.
   rmSync(join(rig.home, 'mirrors'), { recursive: true, force: true });
   const server = await rig.serve();
