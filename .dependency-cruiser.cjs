@@ -2,6 +2,8 @@ const forbid = (name, comment, from, to) => ({ name, comment, severity: 'error',
 const PUBLISHER = '^ports/publisher\\.ts$';
 const PUBLISHERS =
   '^(ports/staged-changes|adapters/(git/(branch-publisher|remote-branch|staged-changes)|github/(publishing|app-branches)))\\.ts$';
+const WORDING =
+  '^src/(text|secrets/sanitise|reading/bounded|runs/states|delegation/(order/order-card|receipt/receipt))\\.ts$';
 
 module.exports = {
   forbidden: [
@@ -57,6 +59,18 @@ module.exports = {
       'Promise 3.',
       { pathNot: `^src/delegation/|${PUBLISHERS}` },
       { path: PUBLISHER },
+    ),
+    forbid(
+      'dashboard-only-reads',
+      'It is handed what it shows. Of the core it imports only what words things, and no file, process or socket.',
+      { path: '^dashboard/' },
+      { pathNot: `^(dashboard|ports)/|${WORDING}|node_modules/(hono|lru-cache)/|^(node:)?timers/promises$` },
+    ),
+    forbid(
+      'dashboard-cannot-write',
+      'Nothing that it imports leads to an adapter, the chat, the queue, a publisher, a sandbox or the note store.',
+      { path: '^dashboard/' },
+      { path: `^adapters/|${PUBLISHER}|${PUBLISHERS}|^ports/(chat|queue|sandbox|note-store)\\.ts$`, reachable: true },
     ),
     forbid(
       'only-the-gate-writes-memory',
