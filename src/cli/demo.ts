@@ -1,9 +1,14 @@
+import { createInterface } from 'node:readline/promises';
 import { setTimeout } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
+import { signInLink } from '../../dashboard/link.ts';
 import { screen } from '../../standins/demo/screen.ts';
 import { CHANGE, demoScript, FACT, FOLLOW_UP, QUESTION, REPO } from '../../standins/demo/script.ts';
 import { SHOP } from '../../standins/sample-repository.ts';
 import { startWorld, type World } from '../../standins/world.ts';
+import { composePasses } from '../compose/dashboard.ts';
+import { composeHome } from '../compose/home.ts';
+import { composeStorage } from '../compose/storage.ts';
 import { composeService } from '../compose.ts';
 import { Config } from '../config.ts';
 import { packageFile } from '../package-files.ts';
@@ -13,8 +18,10 @@ type Service = Awaited<ReturnType<typeof composeService>>;
 
 const READING_PAUSE_MS = 1500;
 const APPROVAL_WAIT_MS = 10_000;
+const OFFER_WAIT_MS = 15_000;
 
-export async function demo(): Promise<number> {
+/** `look` has the dashboard of the demo's runs until it resolves. */
+export async function demo(look = offerDashboard): Promise<number> {
   const { ensureSandboxPrograms } = await import(pathToFileURL(packageFile('bin/sandbox-programs.js')).href);
   if (!(await ensureSandboxPrograms())) return 1;
 
@@ -26,13 +33,31 @@ export async function demo(): Promise<number> {
   try {
     world.addRepository(REPO, SHOP);
     const service = await composeService(new Config({ ...world.environment, BEAVERS_REPOS: REPO }));
-    const problems = await play(world, service).finally(service.stop);
+    const problems = await play(world, service)
+      .then((found) => look(() => linkTo(service)).then(() => found))
+      .finally(service.stop);
     screen.heading(problems.length > 0 ? 'The demo failed' : 'That is the whole job');
     screen.note(problems.join('\n') || 'Next, with a model key, in any git folder: beavers ask "How is this tested?"');
     return problems.length > 0 ? 1 : 0;
   } finally {
     await world.close();
   }
+}
+
+async function linkTo({ config, healthUrl }: Service): Promise<string> {
+  const passes = await composePasses(await composeStorage(config, composeHome(config), 'slack'));
+  return signInLink(passes, new URL(healthUrl).origin);
+}
+
+async function offerDashboard(link: () => Promise<string>): Promise<void> {
+  screen.heading('5. The dashboard');
+  if (!hasTerminal()) return screen.note('In a terminal, the demo offers a look at the dashboard of these runs.');
+  const lines = createInterface({ input: process.stdin, output: process.stdout });
+  const question = `\nLook at the dashboard of these runs? [Y/n, no in ${OFFER_WAIT_MS / 1000} s] `;
+  const answer = await lines.question(question, { signal: AbortSignal.timeout(OFFER_WAIT_MS) }).catch(() => 'no');
+  if (/^(y(es)?)?$/i.test(answer.trim()))
+    await lines.question(`\nOpen ${await link()}\n\nPress Enter when you have seen enough. `).catch(() => {});
+  lines.close();
 }
 
 async function play({ slack, channel, owner, requester }: World, { events }: Service): Promise<string[]> {
@@ -52,7 +77,7 @@ async function play({ slack, channel, owner, requester }: World, { events }: Ser
     if (user !== slack.botUserId || shown.has(ts) || JSON.stringify(blocks).includes(':transient')) return;
     shown.add(ts);
     screen.beavers(blocks, { [owner]: 'owner' }, place === channel ? '' : 'in a direct message to the owner');
-    if (blocks.some(({ type }) => type === 'actions')) void decide(ts);
+    if (place === channel && blocks.some(({ type }) => type === 'actions')) void decide(ts);
   });
   events.subscribe((_run, event) => {
     if (event.type === 'step') screen.note(`${event.text}…`);
