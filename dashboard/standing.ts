@@ -44,7 +44,7 @@ function ending(events: RunEvent[]): [string, Tone] {
 }
 
 export function standing({ state }: Run, events: RunEvent[]): [label: string, tone: Tone] {
-  if (state.is === 'done') return ending(events);
+  if (state.is === 'done') return state.discarded ? ['Discarded', 'plain'] : ending(events);
   return [stateLabel(state.is), state.is === 'dead' ? 'bad' : AWAITING.includes(state.is) ? 'waiting' : 'busy'];
 }
 
