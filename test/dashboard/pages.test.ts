@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { call, changeScript, fakeToken, scripted, setUp } from '../support/beavers.ts';
 import { clockOf } from '../support/clock.ts';
+import { writeMemory } from '../support/memory.ts';
 import { DAY_MS, PAGES, recordsOf, serveDashboard, turn } from './rig.ts';
 
 test('a new installation says on each page how to fill it', async () => {
@@ -66,6 +67,16 @@ test('the queue shows a pause, what waits, and dead letters without their secret
   expect(await read('/queue')).toMatch(
     /Paused until beavers resume.*pager: Disk at 95% Refused \[redacted\].*beavers retry 12345678.*backups: The dump failed Queued/,
   );
+});
+
+test('the queue lists schedules, and says why one is not loaded', async () => {
+  const t = await setUp(scripted({}));
+  const { read } = await serveDashboard(t);
+  writeMemory(t, {
+    'schedules/open.md': `---\ncron: "0 9 1 1 *"\ntimezone: UTC\ndestination: ${t.channel}\nauthor: ${t.owner}\n---\nList them.`,
+    'schedules/wrong.md': 'Every day.',
+  });
+  await expect.poll(() => read('/queue'), { interval: 500 }).toMatch(/not loaded.*wrong\.md.*"0 9 1 1 \*".*open\.md/);
 });
 
 test('paging and searching the audit record miss nothing and repeat nothing', async () => {

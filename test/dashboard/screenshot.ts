@@ -9,7 +9,7 @@ export const SCREENSHOT = join(import.meta.dirname, '../../docs/dashboard.png');
 async function photograph(link, file) {
   const browser = await launch();
   try {
-    const page = await browser.newPage({ viewport: { width: 1240, height: 835 }, deviceScaleFactor: 1.5 });
+    const page = await browser.newPage({ viewport: { width: 1300, height: 815 }, deviceScaleFactor: 1.5 });
     await signIn(page, await link());
     await page.getByRole('link', { name: CHANGE }).click();
     await page.getByRole('heading', { name: 'Receipt: published' }).waitFor();
