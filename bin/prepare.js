@@ -8,7 +8,7 @@ import { fileURLToPath } from 'node:url';
 import { ensureSandboxPrograms } from './sandbox-programs.js';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
-const SOURCES = ['src', 'adapters', 'ports', 'standins'];
+const SOURCES = ['src', 'adapters', 'ports', 'standins', 'dashboard'];
 
 /** @param {string} command @param {string[]} args */
 function run(command, args) {

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Chat } from '../../ports/chat.ts';
 import type { Doors } from '../../ports/http.ts';
@@ -9,6 +9,8 @@ import type { Storage } from './storage.ts';
 
 // In the home and not the database, since each replica has its own.
 const addressFile = ({ home }: Config) => join(home, 'address');
+
+export const noteAddress = (config: Config, url: string): void => writeFileSync(addressFile(config), url);
 
 /** Where the last server of this home listened. */
 export function notedAddress(config: Config): string | undefined {

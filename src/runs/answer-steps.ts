@@ -105,7 +105,7 @@ export function answerSteps(parts: AnswerParts): AnswerSteps {
       );
     },
 
-    async proposed(run, { signal }) {
+    async proposed(run, { emit, signal }) {
       const { change, reply, steeredBy, revises } = run.state;
       await voidOrder(runs, runner, revises, 'a revised order below replaces this one');
       signal.throwIfAborted();
@@ -114,6 +114,7 @@ export function answerSteps(parts: AnswerParts): AnswerSteps {
       await showIn(outbox, run, 'reply', reply);
       await makeOffers(parts, run, run.state.offers);
       if (await approvals.isWaived(run.trigger, change.proposal)) {
+        emit({ type: 'decision', digest: change.proposal.digest, verdict: 'waived', by: run.trigger.actor });
         return {
           is: 'decided',
           change,

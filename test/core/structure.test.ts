@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { ROOT } from '../support/beavers.ts';
 
-const FOLDERS = ['src', 'adapters', 'ports', 'standins'];
+const FOLDERS = ['src', 'adapters', 'ports', 'standins', 'dashboard'];
 
 function brokenRules(cwd) {
   const { stdout } = spawnSync(join(ROOT, 'node_modules/.bin/depcruise'), [...FOLDERS, '--output-type=json'], {
@@ -32,11 +32,14 @@ test('and each of those rules notices when it is broken', () => {
   addImport('src/runs/intake.ts', '../../adapters/git/git.ts');
   addImport('src/runs/runner.ts', 'node:child_process');
   addImport('adapters/slack/api.ts', '../git/git.ts');
+  addImport('dashboard/app.ts', '../src/runs/runner.ts');
   expect(brokenRules(copy)).toEqual([
     'adapters-stand-alone',
     'coder-cannot-talk',
     'core-has-no-way-out',
     'core-uses-ports',
+    'dashboard-cannot-write',
+    'dashboard-only-reads',
     'front-agent-cannot-write',
     'only-delegation-publishes',
     'only-the-gate-writes-memory',
