@@ -1,7 +1,7 @@
 const forbid = (name, comment, from, to) => ({ name, comment, severity: 'error', from, to });
 const PUBLISHER = '^ports/publisher\\.ts$';
 const PUBLISHERS =
-  '^(ports/staged-changes|adapters/(git/(branch-publisher|remote-branch|staged-changes)|github/(publishing|app-branches)))\\.ts$';
+  '^(ports/staged-changes|adapters/(git/(branch-publisher|remote-branch|shared-stages|staged-changes)|github/(publishing|app-branches)))\\.ts$';
 const WORDING =
   '^src/(text|secrets/sanitise|reading/bounded|runs/states|delegation/(order/order-card|receipt/receipt))\\.ts$';
 

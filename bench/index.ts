@@ -6,13 +6,14 @@ import { Command, Option } from 'commander';
 import { benchApi } from './api.ts';
 import { benchChange, type ChangeOptions } from './change.ts';
 import { benchCommands } from './commands.ts';
+import { benchDashboard } from './dashboard.ts';
 import { benchMemory } from './memory.ts';
 import { benchReading } from './reading.ts';
 import { REPO, startRig } from './rig.ts';
 import { benchRateLimits, benchSlack } from './slack.ts';
 import { drawSamples, generateRepository } from './subject.ts';
 
-const PARTS = ['slack', 'limits', 'reading', 'commands', 'api', 'change', 'memory', 'peer'];
+const PARTS = ['slack', 'limits', 'reading', 'commands', 'api', 'change', 'memory', 'dashboard', 'peer'];
 const SAMPLES = 100;
 
 const options = new Command('npm run bench --')
@@ -76,6 +77,7 @@ try {
   } finally {
     await server.stop();
   }
+  if (options.only.includes('dashboard')) await benchDashboard(rig);
   if (options.only.includes('memory')) await benchMemory(rig, Number(options.notes));
 } finally {
   await rig.close();
