@@ -1,42 +1,32 @@
-import { existsSync, readFileSync } from 'node:fs';
-import { homedir } from 'node:os';
-import { join, resolve } from 'node:path';
-import { parseEnv } from 'node:util';
-import { type Policy, parsePolicy } from './policy.ts';
+import { resolve } from 'node:path';
+import type { Policy } from './policy.ts';
 import type { RepositoryList } from './reading/catalog.ts';
 import { privateSources, spellingsOf } from './registry-settings.ts';
 import { parseRepositoryList } from './repository-list.ts';
+import { sanitise } from './secrets/sanitise.ts';
+import { envFileIn, type HomeFiles, homeOf, readHomeFiles, withHome } from './setup/home-files.ts';
+import { nearest } from './setup/nearest.ts';
+import { SECRETS, type Variables } from './setup/variables.ts';
 import { slackUserId } from './slack-ids.ts';
 import { messageOf } from './text.ts';
 
-type Environment = Record<string, string | undefined>;
-type ModelSetting = 'BEAVERS_MODEL' | 'BEAVERS_CODER_MODEL' | 'BEAVERS_CURATOR_MODEL';
+export type ModelSetting = 'BEAVERS_MODEL' | 'BEAVERS_CODER_MODEL' | 'BEAVERS_CURATOR_MODEL';
 
-const SECRETS = [
-  'SLACK_BOT_TOKEN',
-  'SLACK_APP_TOKEN',
-  'GITHUB_TOKEN',
-  'GITHUB_APP_PRIVATE_KEY',
-  'ANTHROPIC_API_KEY',
-  'OPENAI_API_KEY',
-  'E2B_API_KEY',
-  'HF_TOKEN',
-  'BEAVERS_DATABASE_URL',
-  'GITHUB_WEBHOOK_SECRET',
-];
 const PROVIDERS = ['anthropic', 'openai', 'openai-compatible'] as const;
-const DEFAULT_MODELS = { ANTHROPIC_API_KEY: 'anthropic/claude-sonnet-4-6', OPENAI_API_KEY: 'openai/gpt-5.4' };
+export const DEFAULT_MODELS = { ANTHROPIC_API_KEY: 'anthropic/claude-sonnet-4-6', OPENAI_API_KEY: 'openai/gpt-5.4' };
 
-const withHome = (path: string) => path.replace(/^~(?=\/|$)/, homedir());
+function modelMeant(name: string): string {
+  const [model = '', prefix = ''] = name.split(/[/:]/, 2).reverse();
+  const guess = nearest(prefix, PROVIDERS);
+  const provider = guess?.close ? guess.name : /^claude/i.test(model) ? 'anthropic' : /^gpt/i.test(model) && 'openai';
+  return provider && model ? `Did you mean ${provider}/${model}? ` : '';
+}
 
-function readText(file: string): string {
-  if (!existsSync(file)) return '';
-  const bytes = readFileSync(file);
-  try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
-  } catch {
-    throw new Error(`${file} is not UTF-8 text. Save it as UTF-8.`);
-  }
+function demandHomeFiles(home: string): HomeFiles {
+  const files = readHomeFiles(home);
+  for (const doubt of files.doubts) process.stderr.write(`Warning: ${sanitise(doubt)}\n`);
+  if (files.faults.length > 0) throw new Error(files.faults.join('\n'));
+  return files;
 }
 
 /** The environment and the two files in the home, read once. A setting is demanded only by the method that returns it. */
@@ -45,18 +35,15 @@ export class Config {
   readonly policy: Policy;
   readonly #values = new Map<string, string>();
 
-  constructor(environment: Environment) {
-    this.home = resolve(withHome(environment.BEAVERS_HOME?.trim() || '~/.beavers'));
-    // Never the working folder's .env: `ask` runs inside other people's projects.
-    const saved = Object.entries(parseEnv(readText(join(this.home, '.env'))));
-    for (const [name, value] of [
-      ...saved.map(([key, text]) => [key.toUpperCase(), text]),
-      ...Object.entries(environment),
-    ]) {
-      if (name && value?.trim()) this.#values.set(name, value.trim());
+  constructor(
+    environment: Variables,
+    files: Pick<HomeFiles, 'saved' | 'policy'> = demandHomeFiles(homeOf(environment)),
+  ) {
+    this.home = homeOf(environment);
+    this.policy = files.policy;
+    for (const [name, value] of [...Object.entries(files.saved), ...Object.entries(environment)]) {
+      if (value?.trim()) this.#values.set(name, value.trim());
     }
-    const file = join(this.home, 'beavers.toml');
-    this.policy = parsePolicy(readText(file), file);
   }
 
   get secrets(): string[] {
@@ -169,13 +156,19 @@ export class Config {
     return path && resolve(this.home, withHome(path));
   }
 
+  get servesSlack(): boolean {
+    return this.#values.has('SLACK_BOT_TOKEN') || this.#values.has('SLACK_APP_TOKEN');
+  }
+
   slackToken(name: 'SLACK_BOT_TOKEN' | 'SLACK_APP_TOKEN'): string {
     const [prefix, fix] =
       name === 'SLACK_BOT_TOKEN'
         ? ['xoxb-', "Copy the Bot User OAuth Token from the Slack app's OAuth & Permissions page"]
         : ['xapp-', "Make an app-level token with connections:write on the Slack app's Basic Information page"];
     const token = this.#required(name, fix);
-    if (!token.startsWith(prefix)) throw new Error(`${name} must start with ${prefix}. ${fix}.`);
+    const swapped = /^(xoxb|xapp)-/.test(token) ? ", and holds the app's other token" : '';
+    if (!token.startsWith(prefix)) throw new Error(`${name} must start with ${prefix}${swapped}. ${fix}.`);
+    if (/[^!-~]/.test(token)) throw new Error(`${name} holds a space or a stray character. ${fix}.`);
     return token;
   }
 
@@ -197,7 +190,7 @@ export class Config {
     const name = this.#values.get(setting) ?? byKey;
     if (!name) {
       throw new Error(
-        `No model is set. Set ANTHROPIC_API_KEY or OPENAI_API_KEY, and choose one with BEAVERS_MODEL, ${this.#where}.`,
+        `No model is set. Set ANTHROPIC_API_KEY or OPENAI_API_KEY, and choose one with BEAVERS_MODEL, ${this.#where}. Or run: beavers init`,
       );
     }
     const prefix = /^([^/]+)\/./.exec(name)?.[1]?.toLowerCase();
@@ -206,7 +199,7 @@ export class Config {
     const provider = known ?? (prefix && this.#values.has('OPENAI_BASE_URL') ? 'openai-compatible' : undefined);
     if (!provider) {
       throw new Error(
-        `${setting} is "${name}". Write provider/model, with one of ${PROVIDERS.join(', ')}. The last needs OPENAI_BASE_URL.`,
+        `${setting} is "${name}". ${modelMeant(name)}Write provider/model, with one of ${PROVIDERS.join(', ')}. The last needs OPENAI_BASE_URL.`,
       );
     }
     const family = provider === 'anthropic' ? 'ANTHROPIC' : 'OPENAI';
@@ -228,7 +221,7 @@ export class Config {
   }
 
   get #where(): string {
-    return `in the environment or in ${join(this.home, '.env')}`;
+    return `in the environment or in ${envFileIn(this.home)}`;
   }
 
   #required(name: string, fix: string): string {

@@ -1,10 +1,11 @@
-import { parse, TomlError } from 'smol-toml';
 import { z } from 'zod';
 import { mcpSettings } from './mcp-settings.ts';
 import { memorySettings } from './memory/settings.ts';
 import { operatingSettings } from './operating/settings.ts';
 import { registrySettings } from './registry-settings.ts';
 import { minutes, repositorySettings } from './repository-settings.ts';
+import { parseSettings } from './setup/schema-errors.ts';
+import { parseToml } from './setup/toml-file.ts';
 import { approver, botId, slackChannelId, slackUserId } from './slack-ids.ts';
 import { budgetSettings } from './spend/settings.ts';
 import { sourceSettings, unattendedSettings } from './unattended/settings.ts';
@@ -84,25 +85,5 @@ const schema = z.strictObject({
 export type Policy = z.infer<typeof schema>;
 export type Limits = Policy['limits'];
 
-function describe(issue: z.core.$ZodIssue): string {
-  const where = issue.path.join('.');
-  if (issue.code === 'invalid_key') return `${where}: ${issue.issues[0]?.message}`;
-  if (issue.code !== 'unrecognized_keys') return `${where}: ${issue.message}`;
-  const keys = issue.keys.map((key) => `"${where ? `${where}.` : ''}${key}"`).join(', ');
-  return `unknown key ${keys}. Keys are in lower case, and are listed in docs/settings.md`;
-}
-
 /** Reads the text of `beavers.toml`. */
-export function parsePolicy(text: string, file: string): Policy {
-  let table: unknown;
-  try {
-    // Inside a command of several lines, a carriage return would reach the shell.
-    table = parse(text.replace(/\r\n?/g, '\n'));
-  } catch (error) {
-    if (!(error instanceof TomlError)) throw error;
-    throw new Error(`${file}, line ${error.line}: ${error.message.split('\n')[0]}. Correct that line.`);
-  }
-  const policy = schema.safeParse(table);
-  if (policy.success) return policy.data;
-  throw new Error(policy.error.issues.map((issue) => `${file}: ${describe(issue)}.`).join('\n'));
-}
+export const parsePolicy = (text: string, file: string): Policy => parseSettings(schema, parseToml(text, file), file);

@@ -2,6 +2,7 @@ import type { SettingCheck } from '../ports/check.ts';
 import type { Log } from '../ports/log.ts';
 import { type Config, demandAll } from './config.ts';
 import type { Catalog } from './reading/catalog.ts';
+import { nearest } from './setup/nearest.ts';
 
 /** What a server needs before it can start at all. */
 export function demandServiceSettings(config: Config): void {
@@ -13,14 +14,22 @@ export function demandServiceSettings(config: Config): void {
     () => config.model('BEAVERS_MODEL'),
     () => [config.slackUrl(), config.concurrency(), config.address(), config.e2b()],
     () => config.hookTokens(),
+    () => {
+      if (!config.servesSlack) throw new Error('To be guided through these, run: beavers init');
+    },
   );
 }
 
 /** A rule for a misspelt repository would silently never apply. */
-export function demandListed({ policy }: Config, catalog: Catalog): void {
+export function demandListed(config: Config, catalog: Catalog): void {
+  const { policy } = config;
   const named = [...Object.keys(policy.repos), ...Object.values(policy.channels).flatMap(({ repos }) => repos)];
   const unlisted = named.find((name) => !catalog.lists(name));
-  if (unlisted) throw new Error(`beavers.toml names "${unlisted}", which BEAVERS_REPOS does not list by that name.`);
+  if (!unlisted) return;
+  const { hosted, folders } = config.repositories();
+  const guess = nearest(unlisted, [...hosted, ...folders.map(({ name }) => name)]);
+  const fix = guess?.close ? `Did you mean "${guess.name}"?` : 'Correct the name, or add it there.';
+  throw new Error(`beavers.toml names "${unlisted}", which BEAVERS_REPOS does not list by that name. ${fix}`);
 }
 
 /** Rejects with every wrong setting. An outage is only logged. */

@@ -1,13 +1,14 @@
 import { sanitise } from '../secrets/sanitise.ts';
+import type { Finding } from '../setup/finding.ts';
 
-/** One line of `beavers doctor`. Anything but `ok` names its fix. */
-export interface Finding {
-  name: string;
-  status: 'ok' | 'warning' | 'failed';
-  detail: string;
-}
+export type { Finding };
 
-const MARKS = { ok: '✓', warning: '!', failed: '✗' };
+const MARKS = { ok: '✓', warning: '!', failed: '✗', skipped: '-' };
 
+/** Further lines are indented, so that none can pose as a finding of its own. */
 export const renderFindings = (findings: Finding[]): string =>
-  sanitise(findings.map(({ name, status, detail }) => `${MARKS[status]} ${name}: ${detail}`).join('\n'));
+  sanitise(
+    findings
+      .map(({ name, status, detail }) => `${MARKS[status]} ${`${name}: ${detail}`.replaceAll('\n', '\n  ')}`)
+      .join('\n'),
+  );

@@ -32,7 +32,8 @@ const REPO_OPTION = ['--repo <folder>', 'work on this local repository, whatever
 const program = new Command('beavers')
   .description('An engineering teammate that answers from your repositories, and proves the changes it makes.')
   .version(JSON.parse(readFileSync(packageFile('package.json'), 'utf8')).version)
-  .showHelpAfterError('Add --help for the usage.');
+  .showHelpAfterError('Add --help for the usage.')
+  .addHelpText('after', example('beavers init && beavers serve'));
 
 program
   .command('serve')

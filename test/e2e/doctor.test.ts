@@ -1,0 +1,113 @@
+import { mkdirSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { SHOP } from '../../standins/sample-repository.ts';
+import { scripted, setUp } from '../support/beavers.ts';
+
+async function examine(t, env = {}) {
+  const { code, stdout } = await t.cli(['doctor', '--json'], { env });
+  const { ok, checks } = JSON.parse(stdout);
+  expect(code).toBe(ok ? 0 : 1);
+  const found = {};
+  for (const { name, status, detail } of checks) found[name] = `${found[name] ?? ''}${status}: ${detail}\n`;
+  return { ok, found, stdout };
+}
+
+const matching = (patterns) =>
+  Object.fromEntries(Object.entries(patterns).map(([name, one]) => [name, expect.stringMatching(one)]));
+
+test('beside a running server everything passes, and nothing is written to Slack or GitHub', async () => {
+  const t = await setUp(scripted({ front: [{ text: 'Still here.' }] }), {
+    env: { BEAVERS_CURATOR_MODEL: 'anthropic/small' },
+  });
+  await t.serve();
+  const [slackBefore, githubBefore] = [t.slack.calls.length, t.github.requests.length];
+  const { code, stdout, stderr } = await t.cli(['doctor']);
+  expect([code, stdout.match(/(?<=^✓ )[^:]+/gm).join(', ')]).toEqual([
+    0,
+    'Settings, Slack bot token, Slack app token, Owner, Repository acme/shop, Model, Curator model, Disk, Database, Sandbox, Memory',
+  ]);
+  expect(stderr).toContain('Checking: ');
+  const methods = t.slack.calls.slice(slackBefore).map(({ method }) => method);
+  expect(
+    methods.filter((method) => !/^(auth\.test|users\.|apps\.connections\.open|conversations\.(hi|re|in))/.test(method)),
+  ).toEqual([]);
+  expect(new Set(t.github.requests.slice(githubBefore).map(({ method }) => method))).toEqual(new Set(['GET']));
+  expect(t.slack.socketCount()).toBe(1);
+  expect(readdirSync(t.home).filter((name) => /planted|write-check/.test(name))).toEqual([]);
+  expect((await t.ask('Hello')).text).toContain('Still here.');
+});
+
+test('with everything broken, each check still reports, with its fix and no secret', async () => {
+  const t = await setUp(scripted({}), { toml: '[limits\n' });
+  t.writeHome('beavers.db', 'This is not a database, and is long enough to show it.');
+  const secret = 'xoxb-wrong-but-still-secret';
+  const env = {
+    SLACK_BOT_TOKEN: secret,
+    SLACK_APP_TOKEN: '',
+    GITHUB_TOKEN: 'wrong',
+    ANTHROPIC_API_KEY: 'wrong',
+    PORT: 'http',
+  };
+  const { ok, found, stdout } = await examine(t, env);
+  expect(ok).toBe(false);
+  expect(found).toMatchObject(
+    matching({
+      Settings: /failed: .*beavers.toml, line 1.*Write a section as[\s\S]*failed: PORT is "http"/,
+      'Slack bot token': /failed: .*OAuth & Permissions/,
+      'Slack app token': /failed: .*connections:write/,
+      Owner: /^skipped/,
+      'Repository acme/shop': /failed: .*create a new token/,
+      Model: /failed: .*Set ANTHROPIC_API_KEY/,
+      Database: /failed: .*beavers.db[\s\S]*backup/,
+      Disk: /GB free/,
+      Sandbox: /^ok/,
+      Memory: /^ok/,
+    }),
+  );
+  expect(stdout).not.toContain(secret);
+});
+
+test('what is not set up is said to be so, and fails nothing', async () => {
+  const t = await setUp(scripted({}));
+  const unset = ['SLACK_BOT_TOKEN', 'SLACK_APP_TOKEN', 'BEAVERS_OWNER', 'GITHUB_TOKEN', 'BEAVERS_REPOS'];
+  const { ok, found } = await examine(t, Object.fromEntries(unset.map((name) => [name, ''])));
+  expect([ok, found]).toMatchObject([
+    true,
+    matching({ Slack: /^skipped: Not set up/, Repositories: /^skipped: Not set up/ }),
+  ]);
+});
+
+test('each repository is tried for reading and for publishing, under a token and under an App', async () => {
+  const t = await setUp(scripted({}), { github: { appPermissions: { contents: 'write', pull_requests: 'read' } } });
+  t.addRepository('acme/web', SHOP);
+  const GITHUB_TOKEN = t.github.createToken({ access: 'read', repositories: ['acme/shop'] });
+  expect((await examine(t, { GITHUB_TOKEN, BEAVERS_REPOS: 'acme/shop,acme/web' })).found).toMatchObject(
+    matching({
+      'Repository acme/shop': /^warning: It can be read, but publishing would fail.*write access to Contents/,
+      'Repository acme/web': /^failed: .*GITHUB_TOKEN has access/,
+    }),
+  );
+  const lacking = /^warning: .*lacks pull_requests=write/;
+  expect((await examine(t, { ...t.asApp(), BEAVERS_REPOS: 'acme/*' })).found).toMatchObject(
+    matching({ 'Repository acme/shop': lacking, 'Repository acme/web': lacking }),
+  );
+});
+
+test('a sandbox that can see the host is caught', async () => {
+  const t = await setUp(scripted({}));
+  const TMPDIR = join(t.folder, 'shown');
+  mkdirSync(TMPDIR);
+  t.writeHome('beavers.toml', `[sandbox]\nreadable = ["${TMPDIR}"]\nhosts = ["127.0.0.1"]`);
+  expect((await examine(t, { TMPDIR })).found.Sandbox).toMatch(
+    /^failed: It read a file.*readable.*\nIt reached a listener.*hosts/,
+  );
+});
+
+test('a home that cannot be used is a finding too', async () => {
+  const t = await setUp(scripted({}));
+  t.writeHome('file', '');
+  expect((await examine(t, { BEAVERS_HOME: join(t.home, 'file') })).found).toMatchObject(
+    matching({ Disk: /^failed: .*Set BEAVERS_HOME/, Model: /^ok/, Owner: /^ok/ }),
+  );
+});
