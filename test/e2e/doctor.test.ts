@@ -1,8 +1,11 @@
 import { mkdirSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { SHOP } from '../../standins/sample-repository.ts';
+import { gitIn, SHOP } from '../../standins/sample-repository.ts';
 import { scripted, setUp } from '../support/beavers.ts';
+import { hasPostgres, usePostgres } from '../support/postgres.ts';
+
+const newDatabase = usePostgres();
 
 async function examine(t, env = {}) {
   const { code, stdout } = await t.cli(['doctor', '--json'], { env });
@@ -110,4 +113,16 @@ test('a home that cannot be used is a finding too', async () => {
   expect((await examine(t, { BEAVERS_HOME: join(t.home, 'file') })).found).toMatchObject(
     matching({ Disk: /^failed: .*Set BEAVERS_HOME/, Model: /^ok/, Owner: /^ok/ }),
   );
+});
+
+test.runIf(hasPostgres)('PostgreSQL is checked too, and its password is never shown', async () => {
+  const t = await setUp(scripted({}));
+  gitIn(t.folder, 'init', '--quiet', '--bare', 'memory.git');
+  const { url } = await newDatabase();
+  const env = { BEAVERS_DATABASE_URL: url, BEAVERS_MEMORY_REMOTE: join(t.folder, 'memory.git') };
+  expect((await examine(t, env)).found).toMatchObject(matching({ Database: /^ok: PostgreSQL/, Memory: /^ok/ }));
+  const absent = url.replace('@/', ':a-long-password@/absent_');
+  const { found, stdout } = await examine(t, { ...env, BEAVERS_DATABASE_URL: absent });
+  expect(found).toMatchObject(matching({ Database: /^failed: .*that the database exists/, Sandbox: /^ok/ }));
+  expect(stdout).not.toContain('a-long-password');
 });

@@ -70,7 +70,7 @@ export async function initGuided({ saved, steps, givenFor, spare, force, inEnvir
     const fresh = givenFor(step);
     const taken = namesIn(fresh).filter((name) => fresh[name] === inEnvironment[name]);
     if (taken.length > 0) prompts.log.info(`From the environment: ${taken.join(', ')}`);
-    const known = () => ({ ...saved.values, ...inEnvironment, ...fresh });
+    const known = () => ({ ...inEnvironment, ...saved.values, ...fresh });
 
     for (let again = false, done = false; !done; again = true) {
       if (again || lacksAnswers(step)) await QUESTIONS[step.name]({ known: known(), entered, again });
