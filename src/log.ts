@@ -5,7 +5,9 @@ import { messageOf } from './text.ts';
 
 /** One line an entry, so that no logged text can pose as an entry of its own. */
 export function consoleLog(redactor: Redactor): Log {
-  const entry = (text: string) => `${new Date().toISOString()} ${redactor.redactNow(oneLine(text))}\n`;
+  // Twice, since making one line of a text can both disguise a secret and reveal one.
+  const clean = (text: string) => redactor.redactNow(oneLine(redactor.redactKnown(text)));
+  const entry = (text: string) => `${new Date().toISOString()} ${clean(text)}\n`;
   return {
     info: (message) => process.stdout.write(entry(message)),
     warn: (message, error) => process.stderr.write(entry(`Warning: ${message}${error ? `: ${messageOf(error)}` : ''}`)),

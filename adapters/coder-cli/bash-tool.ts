@@ -21,6 +21,12 @@ export async function runCommand({ shell, emit }: Assignment, command: string, s
     (text) => ({ ok: true, text }),
     (error) => ({ ok: false, text: messageOf(error) }),
   );
-  emit({ type: 'tool-end', name: BASH, ok: result.ok, ms: msSince(started) });
+  emit({
+    type: 'tool-end',
+    name: BASH,
+    ok: result.ok,
+    ms: msSince(started),
+    ...(!result.ok && { error: result.text }),
+  });
   return result;
 }

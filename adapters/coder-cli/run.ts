@@ -6,6 +6,7 @@ import { startTimer } from '../sandboxing/timer.ts';
 import { bashInput, runCommand } from './bash-tool.ts';
 import type { Launch, Session } from './cli.ts';
 import { messageOf } from './explain.ts';
+import { CliMeter } from './metering.ts';
 import type { CoderSettings } from './settings.ts';
 import { addTokens, type ModelTurn, noTokens } from './turn.ts';
 import { msSince } from './waiting.ts';
@@ -24,6 +25,7 @@ export class CliRun implements CoderRun {
   readonly #assignment: Assignment;
   readonly #settings: CoderSettings;
   readonly #open: Open;
+  readonly #meter: CliMeter;
   readonly #stopped = new AbortController();
   readonly #stopWatching: () => void;
   #session?: Promise<OpenSession>;
@@ -42,6 +44,7 @@ export class CliRun implements CoderRun {
     this.#assignment = assignment;
     this.#settings = settings;
     this.#open = open;
+    this.#meter = new CliMeter(assignment.emit.meter, settings.cost);
     const timer = startTimer(() => this.#stop(OUT_OF_TIME), Math.max(0, assignment.deadline - Date.now()));
     const listener = addAbortListener(assignment.signal, () => this.#stop(STOPPED));
     this.#stopWatching = () => {
@@ -57,6 +60,7 @@ export class CliRun implements CoderRun {
     if (Date.now() >= this.#assignment.deadline) this.#stop(OUT_OF_TIME);
     if (this.#turns >= this.#settings.maxTurns) this.#stopOutOfTurns();
     if (!this.#unfinished) await this.#converse(message).catch((error) => this.#stop(messageOf(error)));
+    await this.#meter.recorded();
     // `end` reports a failure to clean up.
     await this.#closed?.catch(() => {});
     return { report: this.#report, usage: { ...this.#usage }, unfinished: this.#unfinished };
@@ -71,6 +75,7 @@ export class CliRun implements CoderRun {
     this.#answered = Promise.withResolvers();
     this.#session ??= this.#start();
     const session = await this.#session;
+    if (!this.#unfinished) await this.#meter.admitNext();
     if (this.#unfinished) return;
     this.#turnStarted = performance.now();
     session.send(message);
@@ -97,6 +102,7 @@ export class CliRun implements CoderRun {
     this.#turnStarted = performance.now();
     this.#commandsDue--;
     this.#checkTurns();
+    await this.#checkSpend();
     // Given a result, the CLI would call the model once more.
     if (signal.aborted) await this.#closed?.catch(() => {});
     return result;
@@ -109,12 +115,14 @@ export class CliRun implements CoderRun {
     this.#wantsAnotherTurn = calledTools;
     this.#commandsDue += bashInputs.filter((input) => bashInput.safeParse(input).success).length;
     this.#checkTurns();
+    void this.#checkSpend();
   }
 
   #countTokens(tokens: TokenCount): void {
     const usage = this.#usage;
     const cost = this.#settings.cost(tokens) ?? null;
     addTokens(usage, tokens);
+    this.#meter.used(tokens);
     usage.cost = cost === null || usage.cost === null ? null : usage.cost + cost;
     const model = this.#settings.model.name;
     this.#assignment.emit({ type: 'turn', model, tokens, cost, ms: msSince(this.#turnStarted) });
@@ -125,6 +133,12 @@ export class CliRun implements CoderRun {
   #checkTurns(): void {
     const left = this.#settings.maxTurns - this.#turns;
     if (left < 0 || (left === 0 && this.#wantsAnotherTurn && this.#commandsDue <= 0)) this.#stopOutOfTurns();
+  }
+
+  /** The CLI calls the model again once it has the result of a turn's last command. */
+  async #checkSpend(): Promise<void> {
+    if (this.#unfinished || !this.#wantsAnotherTurn || this.#commandsDue > 0) return;
+    await this.#meter.admitNext().catch((error) => this.#stop(messageOf(error)));
   }
 
   #stopOutOfTurns(): void {

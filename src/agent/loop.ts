@@ -4,9 +4,10 @@ import type { Model } from '../../ports/model.ts';
 import type { Usage } from '../../ports/run.ts';
 import type { Emit } from '../../ports/run-event.ts';
 import type { Redactor } from '../secrets/redactor.ts';
+import { SpendRefusal } from '../spend/refusal.ts';
 import { hasImages, withoutImages } from './images.ts';
 import { callTool, type Tool } from './tool.ts';
-import { type Turn, takeTurn } from './turn.ts';
+import { type Turn, type TurnRequest, takeTurn } from './turn.ts';
 import { addUsage, NO_USAGE } from './usage.ts';
 
 export interface LoopRequest {
@@ -44,8 +45,13 @@ export interface LoopResult {
 const MAX_CALLS_PER_TURN = 25;
 const since = (started: number) => Math.round((performance.now() - started) * 10) / 10;
 const wrapUpMs = (maxMs: number) => Math.min(maxMs / 5, 60_000);
+const problemOf = (model: Model, error: unknown) =>
+  (error instanceof SpendRefusal ? error : model.explain(error)).message;
 
-/** The one loop behind the front agent, the coder and the curator. It reports failure, and never throws it. */
+/**
+ * The one loop behind the front agent, the coder and the curator. It reports failure, and throws only when unattended
+ * work meets a spend cap, which no retry would get past.
+ */
 export async function runLoop(request: LoopRequest): Promise<LoopResult> {
   const { maxMs, wrapUp } = request;
   const transcript = new Transcript(request);
@@ -90,8 +96,13 @@ async function work(
     }
     return { is: 'out of turns' };
   } catch (error) {
-    return signal.aborted ? { is: 'out of time' } : { is: 'failed', problem: model.explain(error).message };
+    return signal.aborted ? { is: 'out of time' } : failed(model, error);
   }
+}
+
+function failed(model: Model, error: unknown): Ending {
+  if (error instanceof SpendRefusal && error.permanent) throw error;
+  return { is: 'failed', problem: problemOf(model, error) };
 }
 
 class Transcript {
@@ -107,15 +118,18 @@ class Transcript {
   }
 
   async turn(signal: AbortSignal, mayCallTools: boolean): Promise<Turn> {
-    const { model, instructions, tools, emit, onDraft } = this.#request;
+    const { model, emit, onDraft } = this.#request;
     const started = performance.now();
     const onText = (text: string) => onDraft?.(this.#earlierText + text);
-    const take = () => takeTurn({ model, instructions, tools, messages: this.messages, mayCallTools, signal, onText });
-    const turn = await take().catch((error) => {
-      // Otherwise one screenshot would end every run in its thread, for a model that cannot see.
-      if (signal.aborted || model.explain(error).retryable || !this.messages.some(hasImages)) throw error;
-      this.messages = this.messages.map(withoutImages);
-      return take();
+    const turn = await this.#take({ signal, mayCallTools, onText }).catch((error) => {
+      const failure = signal.aborted
+        ? ({ cause: 'interrupted', message: 'It was stopped, or ran out of time.' } as const)
+        : ({
+            cause: error instanceof SpendRefusal ? 'spend_cap' : 'model_error',
+            message: problemOf(model, error),
+          } as const);
+      emit({ type: 'turn-failure', model: model.name, ...failure, ms: since(started) });
+      throw error;
     });
     if (turn.text.trim()) this.#earlierText += `${turn.text}\n\n`;
     onText('');
@@ -125,6 +139,18 @@ class Transcript {
     this.#text = turn.text;
     this.messages.push(...turn.messages);
     return turn;
+  }
+
+  #take(terms: Pick<TurnRequest, 'signal' | 'mayCallTools' | 'onText'>): Promise<Turn> {
+    const { model, instructions, tools, emit } = this.#request;
+    const take = () => takeTurn({ ...terms, model, meter: emit.meter, instructions, tools, messages: this.messages });
+    return take().catch((error) => {
+      if (terms.signal.aborted || error instanceof SpendRefusal || model.explain(error).retryable) throw error;
+      if (!this.messages.some(hasImages)) throw error;
+      // Otherwise one screenshot would end every run in its thread, for a model that cannot see.
+      this.messages = this.messages.map(withoutImages);
+      return take();
+    });
   }
 
   /** Says whether anyone added anything. */
@@ -138,12 +164,12 @@ class Transcript {
     const { tools, emit, redactor } = this.#request;
     const answer = async (call: Turn['calls'][number], index: number): Promise<ToolResultPart> => {
       const started = performance.now();
-      emit({ type: 'tool-start', name: call.name, input: JSON.stringify(call.input) ?? '' });
+      emit({ type: 'tool-start', id: call.id, name: call.name, input: JSON.stringify(call.input) ?? '' });
       const { ok, text } =
         index < MAX_CALLS_PER_TURN
           ? await callTool(tools, call, signal)
           : { ok: false, text: `Only ${MAX_CALLS_PER_TURN} calls run in one turn. Make this one in the next.` };
-      emit({ type: 'tool-end', name: call.name, ok, ms: since(started) });
+      emit({ type: 'tool-end', id: call.id, name: call.name, ok, ms: since(started), ...(!ok && { error: text }) });
       const output = { type: ok ? 'text' : 'error-text', value: redactor.redactKnown(text) } as const;
       return { type: 'tool-result', toolCallId: call.id, toolName: call.name, output };
     };

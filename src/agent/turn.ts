@@ -1,10 +1,14 @@
 import { setTimeout } from 'node:timers/promises';
 import { jsonSchema, type ModelMessage, streamText, type ToolSet } from 'ai';
 import type { Model, TokenCount } from '../../ports/model.ts';
+import type { Meter } from '../../ports/spend.ts';
+import { estimate, tokensIn } from '../spend/estimate.ts';
+import { SpendRefusal } from '../spend/refusal.ts';
 import { definitionOf, type Tool } from './tool.ts';
 
 export interface TurnRequest {
   model: Model;
+  meter: Meter | undefined;
   instructions: string;
   messages: ModelMessage[];
   tools: readonly Tool[];
@@ -30,13 +34,42 @@ const LONGEST_WAIT_MS = 60_000;
 export async function takeTurn(request: TurnRequest): Promise<Turn> {
   for (let attempt = 1; ; attempt++) {
     try {
-      return await stream(request);
+      return await metered(request);
     } catch (error) {
+      if (error instanceof SpendRefusal) throw error;
       const { retryable, retryAfterMs = 250 * 2 ** attempt } = request.model.explain(error);
       if (request.signal.aborted || !retryable || attempt === ATTEMPTS || retryAfterMs > LONGEST_WAIT_MS) throw error;
       await setTimeout(retryAfterMs, undefined, { signal: request.signal });
     }
   }
+}
+
+/** A provider reports no usage for a call that fails or is ended, so that one is charged by its length. */
+async function metered(request: TurnRequest): Promise<Turn> {
+  const { model, meter, instructions, messages, tools, signal } = request;
+  signal.throwIfAborted();
+  const input = tokensIn([instructions, messages, tools.map(definitionOf)]);
+  const settle = await meter?.admit(estimate(model, input));
+  let written = '';
+  const onText = (text: string) => {
+    written = text;
+    request.onText(text);
+  };
+  const turn = await stream({ ...request, onText }).catch(async (error) => {
+    if (written) await settle?.(estimate(model, input, tokensIn(written)));
+    throw error;
+  });
+  await settle?.({ tokens: turn.tokens, cost: model.cost(turn.tokens) ?? null });
+  return turn;
+}
+
+/** The providers look a past call's name up in a plain object, where `constructor` finds something that is no name. */
+function withPlainNames(message: ModelMessage): ModelMessage {
+  if (typeof message.content === 'string') return message;
+  const content = message.content.map((part) =>
+    'toolName' in part && part.toolName in Object.prototype ? { ...part, toolName: `${part.toolName}_` } : part,
+  );
+  return { ...message, content } as ModelMessage;
 }
 
 async function stream({
@@ -52,7 +85,7 @@ async function stream({
   const result = streamText({
     model: model.language,
     instructions,
-    messages,
+    messages: messages.map(withPlainNames),
     tools: Object.fromEntries(
       definitions.map(({ name, description, input_schema }) => [
         name,

@@ -2,6 +2,7 @@ import type { Clock } from '../../ports/clock.ts';
 import type { Log } from '../../ports/log.ts';
 import type { Run, RunStore } from '../../ports/run.ts';
 import type { Emit, RecordedEvent, RunEvent } from '../../ports/run-event.ts';
+import type { Meter } from '../../ports/spend.ts';
 import { clip } from '../reading/bounded.ts';
 import type { Redactor } from '../secrets/redactor.ts';
 import { sanitise } from '../secrets/sanitise.ts';
@@ -9,7 +10,12 @@ import { sanitise } from '../secrets/sanitise.ts';
 export type Listener = (run: Run, event: RunEvent) => void;
 
 /** What follows each run besides the record. */
-export type Watchers = {};
+export interface Watchers {
+  meterFor?(run: Run): Meter;
+  tracing?: { stored(batch: readonly RecordedEvent[]): void; close(): Promise<void> };
+}
+
+type EventParts = Watchers & { runs: RunStore; redactor: Redactor; clock: Clock; log: Log };
 
 const FIELD_CHARACTERS = 8000;
 // Events are stored in batches, since each write waits for the disk.
@@ -17,11 +23,12 @@ const FLUSH_MS = 250;
 
 /** Each run's one stream of events, redacted before anything hears or stores it. */
 export class RunEvents {
-  readonly #parts: { runs: RunStore; redactor: Redactor; clock: Clock; log: Log };
+  readonly #parts: EventParts;
   readonly #listeners = new Set<Listener>();
   #unsaved: RecordedEvent[] = [];
+  #saved: Promise<void> = Promise.resolve();
 
-  constructor(parts: { runs: RunStore; redactor: Redactor; clock: Clock; log: Log }) {
+  constructor(parts: EventParts) {
     this.#parts = parts;
   }
 
@@ -32,27 +39,33 @@ export class RunEvents {
   }
 
   emitter(run: Run): Emit {
-    const { redactor, clock } = this.#parts;
+    const { redactor, clock, meterFor } = this.#parts;
     const clean = (value: unknown) =>
       typeof value === 'string' ? clip(redactor.redactNow(sanitise(value)), FIELD_CHARACTERS) : value;
-    return (raw) => {
+    const emit = (raw: RunEvent) => {
       const event = Object.fromEntries(Object.entries(raw).map(([field, value]) => [field, clean(value)])) as RunEvent;
       if (this.#unsaved.push({ runId: run.id, at: clock.now(), event }) === 1)
         setTimeout(() => this.flush(), FLUSH_MS).unref();
       for (const listener of this.#listeners) listener(run, event);
     };
+    return Object.assign(emit, { meter: meterFor?.(run) });
   }
 
-  close(): Promise<void> {
-    return this.flush();
+  async close(): Promise<void> {
+    await this.flush();
+    await this.#parts.tracing?.close();
   }
 
-  async flush(): Promise<void> {
+  /** Resolves when every event so far is stored, in order. */
+  flush(): Promise<void> {
+    const { runs, tracing, log } = this.#parts;
     const batch = this.#unsaved;
     this.#unsaved = [];
-    if (batch.length === 0) return;
-    await this.#parts.runs
-      .record(batch)
-      .catch((error) => this.#parts.log.warn('Run events could not be stored', error));
+    if (batch.length === 0) return this.#saved;
+    this.#saved = this.#saved
+      .then(() => runs.record(batch))
+      .then(() => tracing?.stored(batch))
+      .catch((error) => log.warn('Run events could not be stored', error));
+    return this.#saved;
   }
 }

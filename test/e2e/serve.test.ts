@@ -59,7 +59,7 @@ test('health follows the socket, and SIGTERM ends the process cleanly', async ()
   const t = await setUp(scripted({}));
   const server = await t.serve();
   const health = () => fetch(server.healthUrl).then(async (response) => [response.status, await response.json()]);
-  await expect.poll(health).toEqual([200, { status: 'ok', socket: 'connected', lastGap: null, queued: 0 }]);
+  await expect.poll(health).toMatchObject([200, { status: 'ok', socket: 'connected', lastGap: null, queued: 0 }]);
 
   const restore = t.slack.intercept(({ method }) => (method === 'apps.connections.open' ? { status: 500 } : undefined));
   t.slack.dropSockets();
