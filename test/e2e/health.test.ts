@@ -1,12 +1,16 @@
 import { cpSync, mkdtempSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
+import pg from 'pg';
 import { expect, onTestFinished, test } from 'vitest';
 import { volumeOf } from '../../adapters/home/volume.ts';
 import { healthReport } from '../../src/health/report.ts';
 import { gitIn } from '../../standins/sample-repository.ts';
 import { latch, scripted, setUp } from '../support/beavers.ts';
+import { hasPostgres, replicasOf, usePostgres } from '../support/postgres.ts';
 import { fc } from '../support/properties.ts';
+
+const newDatabase = usePostgres();
 
 async function serving(env = {}) {
   const t = await setUp(scripted({}), { env });
@@ -63,6 +67,19 @@ test('a database that another program keeps locked gives 503 until it lets go', 
   await expect.poll(health).toMatchObject([503, { database: 'unavailable' }]);
   other.exec('rollback');
   await expect.poll(health).toMatchObject([200, { database: 'ok' }]);
+});
+
+test.runIf(hasPostgres)('a PostgreSQL that does not answer gives 503 until it does', async () => {
+  const [t, database] = [await setUp(scripted({})), await newDatabase()];
+  const { healthUrl } = await replicasOf(t, database).start(0);
+  const status = async () => (await fetch(healthUrl)).status;
+  await expect.poll(status).toBe(200);
+  const other = new pg.Client(database.url);
+  await other.connect();
+  await other.query('begin; lock table ledger');
+  await expect.poll(status).toBe(503);
+  await other.end();
+  await expect.poll(status).toBe(200);
 });
 
 test('callers share one write, and a database that never answers is asked once', async () => {

@@ -3,7 +3,9 @@ import { call, changeScript, FIX, latch, order, scripted, setUp, toolResults } f
 import { clockOf } from '../support/clock.ts';
 import { useCachedCoders } from '../support/coders.ts';
 import { toOwner } from '../support/memory.ts';
+import { hasPostgres, replicasOf, usePostgres } from '../support/postgres.ts';
 
+const newDatabase = usePostgres();
 const HELLO = scripted({ front: [{ text: 'Hello.' }] });
 const READ = call('read_file', { repo: 'acme/shop', path: 'src/shipping.js' });
 const priced = (budget) => `[budget]\n${budget}\n[prices."anthropic/scripted"]\ninput = 1000\noutput = 2000\n`;
@@ -75,11 +77,11 @@ test("the day's cap is shared with a terminal, the owner hears once, and unatten
     )
     .toHaveLength(1);
   expect([t.model.requests.length, dayOf(t)]).toEqual([1, spent]);
-  expect(toOwner(t).filter(({ text }) => text.startsWith("Today's spend cap"))).toHaveLength(1);
+  expect(toOwner(t).filter((text) => text.startsWith("Today's spend cap"))).toHaveLength(1);
 
   clock.set('2031-03-05T15:00Z');
   await t.cli(['retry', '--all']);
-  await expect.poll(() => toOwner(t).some(({ text }) => text.includes('Hello.'))).toBe(true);
+  await expect.poll(() => toOwner(t).some((text) => text.includes('Hello.'))).toBe(true);
 });
 
 test('a burst cannot slip past a cap together', async () => {
@@ -144,4 +146,16 @@ test.each(['__proto__', 'constructor', 'toString'])('a call to %s is a call to a
     expect(stdout).toContain('Sorry.');
     expect(toolResults(t.requestsBy('front').at(-1))[0]).toContain(`There is no tool named ${name}.`);
   }
+});
+
+test.runIf(hasPostgres)('replicas share a cap, and the owner hears from one of them', async () => {
+  const t = await setUp(HELLO);
+  const replicas = replicasOf(t, await newDatabase(), '[budget]\nday_tokens = 100');
+  await replicas.start(0);
+  await replicas.start(1);
+  const replies = await Promise.all(Array.from({ length: 12 }, (_, index) => t.ask(`Question ${index}`)));
+  expect(replies.filter(({ text }) => text.includes('day_tokens'))).toHaveLength(11);
+  await replicas.settled(13);
+  expect(t.model.requests).toHaveLength(1);
+  expect(toOwner(t).filter((text) => text.startsWith("Today's spend cap"))).toHaveLength(1);
 });

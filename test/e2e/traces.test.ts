@@ -5,8 +5,10 @@ import { expect, onTestFinished, test } from 'vitest';
 import { exporterSecrets } from '../../src/traces/settings.ts';
 import { call, changeScript, FIX, fakeToken, order, scripted, setUp } from '../support/beavers.ts';
 import { clockOf } from '../support/clock.ts';
+import { hasPostgres, replicasOf, usePostgres } from '../support/postgres.ts';
 import { fc } from '../support/properties.ts';
 
+const newDatabase = usePostgres();
 const HEADER = 'plain words for the collector';
 const CONTENT = { OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT: 'true' };
 const READ = call('read_file', { repo: 'acme/shop', path: 'src/shipping.js' });
@@ -164,6 +166,18 @@ test.each(PROTOCOLS)('a change is one trace in %s, across a restart and hours of
   expect(collector.named('chat scripted')).toHaveLength(t.model.requests.length);
   expect(collector.named('execute_tool bash')[0].attributes['gen_ai.tool.call.arguments']).toContain('# [redacted]');
   expect(collector.bytes()).not.toContain(fakeToken());
+});
+
+test.runIf(hasPostgres)('each request is one whole trace, whichever replicas worked on it', async () => {
+  const collector = await startCollector();
+  const t = await setUp(ANSWER, { env: collector.env });
+  const replicas = replicasOf(t, await newDatabase());
+  await replicas.start(0);
+  await replicas.start(1);
+  await Promise.all(Array.from({ length: 6 }, () => t.ask('Hi')));
+  const counts = () => ['request', 'queue', 'reply', 'chat scripted'].map((name) => collector.named(name).length);
+  await expect.poll(counts).toEqual([6, 6, 6, 18]);
+  for (const spans of Map.groupBy(collector.spans(), ({ trace }) => trace).values()) expectOneTree(spans);
 });
 
 test('a terminal sends its trace before it exits, by default without what was asked or read', async () => {
