@@ -1,4 +1,7 @@
+import { sql } from 'kysely';
 import { expect, test } from 'vitest';
+import { sqlSpend } from '../../adapters/sql/spend.ts';
+import { openSqlite } from '../../adapters/sql/sqlite.ts';
 import { call, changeScript, FIX, latch, order, scripted, setUp, toolResults } from '../support/beavers.ts';
 import { clockOf } from '../support/clock.ts';
 import { useCachedCoders } from '../support/coders.ts';
@@ -158,4 +161,17 @@ test.runIf(hasPostgres)('replicas share a cap, and the owner hears from one of t
   await replicas.settled(13);
   expect(t.model.requests).toHaveLength(1);
   expect(toOwner(t).filter((text) => text.startsWith("Today's spend cap"))).toHaveLength(1);
+});
+
+test('every other write still waits for the disk, even while spend is being written', async () => {
+  const db = openSqlite(':memory:');
+  const store = sqlSpend(db, Date);
+  const modeAfter = async (ticks) => {
+    for (let tick = 0; tick < ticks; tick++) await undefined;
+    return (await sql`pragma synchronous`.execute(db)).rows[0].synchronous;
+  };
+  for (let ticks = 0; ticks < 100; ticks++) {
+    const [mode, totals] = await Promise.all([modeAfter(ticks), store.add(['day'], { microdollars: 0, tokens: 1 })]);
+    expect([mode, totals.get('day').tokens]).toEqual([2, ticks + 1]);
+  }
 });
