@@ -8,7 +8,8 @@ import { definitionOf, type Tool } from './tool.ts';
 
 export interface TurnRequest {
   model: Model;
-  meter: Meter | undefined;
+  /** Absent only outside a run, as when a setting is being checked. */
+  meter?: Meter;
   instructions: string;
   messages: ModelMessage[];
   tools: readonly Tool[];
