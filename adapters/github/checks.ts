@@ -45,9 +45,14 @@ const jobSchema = runFields.transform(toJob);
 const checkRunPage = z.object({ check_runs: z.array(checkRun) }).transform((page) => page.check_runs);
 const statusPage = z.object({ statuses: z.array(status) }).transform((page) => page.statuses);
 const jobPage = z.object({ jobs: z.array(jobSchema) }).transform((page) => page.jobs);
-const workflowRunPage = z
-  .object({ workflow_runs: z.array(z.object({ id: z.number() })) })
-  .transform((page) => page.workflow_runs);
+const workflowRun = z.object({ id: z.number(), name: optionalText, conclusion: optionalText, html_url: optionalText });
+type WorkflowRun = z.infer<typeof workflowRun>;
+const workflowRunPage = z.object({ workflow_runs: z.array(workflowRun) }).transform((page) => page.workflow_runs);
+
+const toFailedStart = ({ name = 'A workflow', html_url: url }: WorkflowRun): Check => ({
+  ...{ name, url, outcome: 'failed', state: 'startup_failure', job: undefined },
+  summary: 'The workflow failed before any job began, as when its file is not valid. Its page says why.',
+});
 
 export function checkReader(client: GetClient): Pick<ForgeReader, 'checks' | 'jobLog'> {
   const reading = (repo: string, signal: AbortSignal) => (path: string, what: string) => ({
@@ -74,23 +79,39 @@ export function checkReader(client: GetClient): Pick<ForgeReader, 'checks' | 'jo
       const ofCommit = (path: string, page: z.ZodType<Check[]>) => (kind: string) =>
         client.list(at(`commits/${encodeURIComponent(commit)}/${path}`, kind), page, MOST_CHECKS);
 
-      async function actionsJobs(kind: string): Promise<Listing<Check>> {
-        const read = { ...at('actions/runs', kind), query: { head_sha: commit } };
-        const runs = await client.list(read, workflowRunPage, MOST_WORKFLOW_RUNS);
-        const jobs = await Promise.all(
-          runs.items.map(({ id }) => client.list(at(`actions/runs/${id}/jobs`, kind), jobPage, MOST_CHECKS)),
-        );
+      const workflows = client.list(
+        { ...at('actions/runs', 'Actions jobs'), query: { head_sha: commit } },
+        workflowRunPage,
+        MOST_WORKFLOW_RUNS,
+      );
+      const jobsOf = ({ id }: WorkflowRun, most = MOST_CHECKS) =>
+        client.list(at(`actions/runs/${id}/jobs`, 'Actions jobs'), jobPage, most);
+
+      async function actionsJobs(): Promise<Listing<Check>> {
+        const runs = await workflows;
+        const jobs = await Promise.all(runs.items.map((run) => jobsOf(run)));
         return { items: jobs.flatMap(({ items }) => items), more: [runs, ...jobs].some(({ more }) => more) };
       }
 
-      const [runs = [], statuses = []] = await Promise.all([
+      /** A workflow that fails before it has a job leaves no check run. Its newest run, which is listed first, counts. */
+      async function failedStarts(): Promise<Check[]> {
+        const failed = (await workflows).items.filter(
+          ({ name, conclusion = '' }, index, all) =>
+            /^(startup_)?failure$/.test(conclusion) && all.findIndex((other) => other.name === name) === index,
+        );
+        const jobs = await Promise.all(failed.map((run) => jobsOf(run, 1)));
+        return failed.filter((_, index) => jobs[index]?.items.length === 0).map(toFailedStart);
+      }
+
+      const [runs = [], statuses = [], unstarted] = await Promise.all([
         // A fine-grained token cannot read check runs, but it can read the Actions jobs behind most of them.
         permitted('check runs', ofCommit('check-runs', checkRunPage)).then(
           (runs) => runs ?? permitted('Actions jobs', actionsJobs),
         ),
         permitted('commit statuses', ofCommit('status', statusPage)),
+        failedStarts().catch((error) => (refusedWith(error, 403, 404) ? [] : Promise.reject(error))),
       ]);
-      return { checks: [...runs, ...statuses], gaps };
+      return { checks: [...runs, ...unstarted, ...statuses], gaps };
     },
 
     async jobLog(repo, id, signal) {

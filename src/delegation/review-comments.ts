@@ -19,10 +19,19 @@ export async function requestBehind(log: PullRequestLog, repo: string, number: n
   return publications.findLast(({ own, trigger }) => own && trigger.origin === 'slack')?.trigger;
 }
 
+const COURTESIES = new Set(
+  `thanks thank you thx ty many much very so a lot cheers lgtm looks good to me great nice perfect awesome cool work job
+  ok okay done resolved makes sense got it 1 thumbsup tada pray heart`.split(/\s+/),
+);
+
+/** Any word that is not known counts as a request, and so does a question. */
+const saysSomething = (text: string) =>
+  /[?`👎]|-1/u.test(text) || (text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? []).some((word) => !COURTESIES.has(word));
+
 /** The body of an approval is only its thanks. */
 function asksForSomething({ verdict, body, comments }: Review): boolean {
   if (verdict === 'dismissed' || isOwnText(body)) return false;
-  return comments.length > 0 || (verdict !== 'approved' && body.trim() !== '');
+  return comments.some((comment) => saysSomething(comment.body)) || (verdict !== 'approved' && saysSomething(body));
 }
 
 function wordsOf({ author, verdict, body, comments }: Review): string {

@@ -1,5 +1,6 @@
 import { hash } from 'node:crypto';
 import pLimit from 'p-limit';
+import type { Ledger } from '../../ports/ledger.ts';
 import type { Block } from '../../ports/message.ts';
 import type { NoteCommit, NoteHistory, Unannounced } from '../../ports/note-history.ts';
 import type { Destination } from '../../ports/trigger.ts';
@@ -15,8 +16,11 @@ export interface AnnouncerParts {
   gate: Pick<MemoryGate, 'refusedEdits'>;
   outbox: Pick<Outbox, 'show'>;
   owner: Destination;
+  /** For a surface that edits a message when its key comes again. */
+  ledger?: Ledger;
 }
 
+const REWRITES = 'memory-rewrites';
 // Above the most that the curator can write at once.
 const DIFF_CHARACTERS = 24_000;
 const REFUSALS_NAMED = 20;
@@ -57,20 +61,31 @@ export class Announcer {
     const { history } = this.#parts;
     return this.#oneAtATime(async () => {
       for (const change of await history.unannounced()) {
-        await this.show(change);
+        await this.show(change, await this.#nameOf(change));
         await history.markAnnounced(change.commit);
       }
       await this.#reportRefusals();
     });
   }
 
+  /** With git a person can drop a commit and bring it back. That is news again, so a name counts the rewrites. */
+  async #nameOf({ commit, from }: Unannounced): Promise<string> {
+    const { ledger } = this.#parts;
+    const id = from ? `${from}..${commit}` : commit;
+    const { count: before = 0, last } = (await ledger?.get<{ count: number; last: string }>(REWRITES)) ?? {};
+    const count = before + Number(from !== undefined && id !== last);
+    if (count === 0) return id;
+    await ledger?.set(REWRITES, { count, last: id });
+    return `${id}:${count}`;
+  }
+
   /** With an `ending`, that takes the button's place. */
-  async show(change: Unannounced, ending?: string): Promise<void> {
+  async show(change: Unannounced, name: string, ending?: string): Promise<void> {
     const { history, outbox, owner } = this.#parts;
     const { commit, from } = change;
     const found = from ? undefined : await history.find(commit);
-    const undo = { label: 'Undo', action: 'undo', value: commit, style: 'danger' } as const;
-    await outbox.show(owner, `memory:${from ? `${from}..` : ''}${commit}`, {
+    const undo = { label: 'Undo', action: 'undo', value: name, style: 'danger' } as const;
+    await outbox.show(owner, `memory:${name}`, {
       title: 'Memory changed',
       blocks: [...(await changeBlocks(history, change, found)), ...(ending ? [line(ending)] : [])],
       buttons: found && !found.first && !ending ? [undo] : undefined,

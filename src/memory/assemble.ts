@@ -1,6 +1,8 @@
 import { randomUUID } from 'node:crypto';
+import { setTimeout } from 'node:timers/promises';
 import type { Chat } from '../../ports/chat.ts';
 import type { ChatContext } from '../../ports/chat-context.ts';
+import type { Ledger } from '../../ports/ledger.ts';
 import type { Log } from '../../ports/log.ts';
 import type { Model } from '../../ports/model.ts';
 import type { Deed } from '../../ports/offer.ts';
@@ -11,6 +13,7 @@ import { line } from '../conversation/message.ts';
 import type { Outbox } from '../conversation/outbox.ts';
 import { coalesced } from '../in-order.ts';
 import type { Catalog } from '../reading/catalog.ts';
+import { repeat, tolerated } from '../repeating.ts';
 import type { DeedHandlers } from '../runs/offers.ts';
 import type { Redactor } from '../secrets/redactor.ts';
 import { messageOf, shortCommit } from '../text.ts';
@@ -20,7 +23,7 @@ import { type MemoryPorts, openMemory } from './open.ts';
 import { recall } from './recall.ts';
 import { scopes as scopesFor } from './scopes.ts';
 import { curationSteps } from './steps.ts';
-import { undo } from './undo.ts';
+import { LEFT_TO_UNDO, undo } from './undo.ts';
 
 export interface MemoryParts {
   notes: MemoryPorts;
@@ -29,6 +32,7 @@ export interface MemoryParts {
   context: ChatContext;
   outbox: Outbox;
   queue: Queue;
+  ledger: Ledger;
   replicas: Replicas;
   models: { curator: Model };
   catalog: Catalog;
@@ -41,6 +45,8 @@ export interface MemoryParts {
 
 // Others write memory too: a person with an editor or git, or a terminal on the same home.
 const WATCH_MS = 10_000;
+// A large edit must not hold up the start.
+const START_WAIT_MS = 2000;
 
 /** Joins memory to the runs that read and write it, and to its owner. */
 export function assembleMemory(ports: MemoryParts) {
@@ -49,7 +55,13 @@ export function assembleMemory(ports: MemoryParts) {
     queue.add({ queue: 'announcements', key: randomUUID(), lane: 'memory', payload: 'memory' });
   const memory = openMemory(ports.notes, { ...ports, onNews: announceSoon });
   const { gate, history, search } = memory;
-  const announcer = new Announcer({ history, gate, outbox, owner: chat.owner });
+  const announcer = new Announcer({
+    history,
+    gate,
+    outbox,
+    owner: chat.owner,
+    ledger: ports.origin === 'terminal' ? undefined : ports.ledger,
+  });
   const parts = { ...ports, ...memory, scopes: scopesFor(ports) };
 
   const announce = () => replicas.claim('announcing', () => announcer.announce());
@@ -71,7 +83,7 @@ export function assembleMemory(ports: MemoryParts) {
     },
   };
 
-  let watch: NodeJS.Timeout | undefined;
+  let stopWatching = () => {};
   return {
     ...{ ...memory, scopes: parts.scopes, announce, deeds },
     extension: recall(parts),
@@ -86,11 +98,11 @@ export function assembleMemory(ports: MemoryParts) {
     async pressUndo({ actor, value }: Press): Promise<string | undefined> {
       if (actor !== ports.approvers[0]) return 'Only the owner can undo a change to memory.';
       try {
-        const target = await history.find(value);
+        const target = await history.find(value.split(':')[0] ?? '');
         if (!target) return "That change is no longer in memory's history.";
         const commit = await undo(memory, target, 'Undone by the owner in Slack.');
-        const ending = commit ? `Undone by ${shortCommit(commit)}.` : 'Nothing of this change is left to undo.';
-        announcer.show(target, ending).catch((error) => log.warn('An Undo button was not taken away', error));
+        const ending = commit ? `Undone by ${shortCommit(commit)}.` : `Nothing of this change is ${LEFT_TO_UNDO}`;
+        announcer.show(target, value, ending).catch((error) => log.warn('An Undo button was not taken away', error));
         return undefined;
       } catch (error) {
         return `That was not undone. ${messageOf(error)}`;
@@ -104,17 +116,15 @@ export function assembleMemory(ports: MemoryParts) {
       replicas.hear('memory', level);
       queue.work('announcements', 1, catchUp);
       await announceSoon();
-      const look = async () => {
-        await gate.takeEdits().catch((error) => log.warn('Edits to memory were not taken in', error));
-        await catchUp().catch((error) => log.warn('A memory change is not announced yet', error));
-        watch?.refresh();
-      };
-      watch = setTimeout(look, WATCH_MS);
+      const takeEdits = tolerated(log, 'Edits to memory were not taken in', () => gate.takeEdits());
+      const tell = tolerated(log, 'A memory change is not announced yet', catchUp);
+      stopWatching = repeat(WATCH_MS, () => takeEdits().then(tell));
+      // So that a schedule that was deleted while Beavers was down does not fire.
+      if (ports.origin !== 'terminal') await Promise.race([takeEdits(), setTimeout(START_WAIT_MS, 0, { ref: false })]);
     },
 
     async stop(): Promise<void> {
-      clearTimeout(watch);
-      watch = undefined;
+      stopWatching();
       await search.close();
     },
   };

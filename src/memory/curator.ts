@@ -8,10 +8,11 @@ import { runLoop } from '../agent/loop.ts';
 import { prompt } from '../agent/prompts.ts';
 import { defineTool } from '../agent/tool.ts';
 import { CORE_BYTES, contentLines } from './core.ts';
+import { Mistake } from './edit.ts';
 import { type KeepingParts, keep } from './keeping.ts';
+import type { Problem } from './outcome.ts';
 import type { MemoryReader } from './reader.ts';
 import { WORKSPACE_CORE } from './scopes.ts';
-import { Refusal } from './screen.ts';
 import { fact, searchTool } from './tools.ts';
 
 export interface CuratorParts extends KeepingParts {
@@ -37,9 +38,9 @@ const EDIT_MEMORY = {
 
 /**
  * It sees what the requester typed and the memory that it may write, and nothing else, so text from a repository or a
- * tool has no way in. Returns what the gate refused.
+ * tool has no way in. Returns what could not be written.
  */
-export async function curate(parts: CuratorParts, run: Run, emit: Emit): Promise<Refusal[]> {
+export async function curate(parts: CuratorParts, run: Run, emit: Emit): Promise<Problem[]> {
   const { model, redactor, chat, context, scopes, reader } = parts;
   const { trigger } = run;
   const [reach, { name }, words] = await Promise.all([
@@ -48,7 +49,7 @@ export async function curate(parts: CuratorParts, run: Run, emit: Emit): Promise
     context.wordsOf(trigger),
   ]);
 
-  const refusals: Refusal[] = [];
+  const problems: Problem[] = [];
   // The model's calls of one turn start together, and a move must make room before the line that needs it.
   const inOrder = pLimit(1);
   const edit = defineTool({
@@ -57,7 +58,8 @@ export async function curate(parts: CuratorParts, run: Run, emit: Emit): Promise
       inOrder(() => keep(parts, run, input, 'Said')).then(
         (changed) => (changed ? 'Saved.' : 'Nothing changed.'),
         (error) => {
-          if (error instanceof Refusal) refusals.push(error);
+          const forgetting = !input.add?.length && !input.moveTo;
+          if (!(error instanceof Mistake)) problems.push({ error, forgetting });
           throw error;
         },
       ),
@@ -86,5 +88,5 @@ export async function curate(parts: CuratorParts, run: Run, emit: Emit): Promise
   });
   if (ending.is === 'failed') throw new Error(ending.problem);
   if (ending.is === 'out of time') throw new Error('The model took too long.');
-  return refusals;
+  return problems;
 }

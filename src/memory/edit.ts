@@ -12,6 +12,9 @@ export interface Edit {
   moveTo?: string;
 }
 
+/** The model's own slip, which it can put right and a person need not hear of. */
+export class Mistake extends Error {}
+
 const shown = (line: string) => bare(contentLines(line).join(' '));
 
 /** Lines are named as a prompt shows them, and the rest of the file stays as it was saved. */
@@ -21,7 +24,7 @@ export function applyEdit(text: string, { add = [], remove = [] }: Pick<Edit, 'a
   const unwanted = new Set(remove.map(bare).filter(Boolean));
   const present = new Set(lines.map(shown));
   const absent = unwanted.values().find((line) => !present.has(line));
-  if (absent !== undefined) throw new Error(`No line reads "${absent}". Copy the line exactly.`);
+  if (absent !== undefined) throw new Mistake(`No line reads "${absent}". Copy the line exactly.`);
   const kept = lines.filter((line) => !unwanted.has(shown(line)));
   const stated = new Set(contentLines(kept.join('\n')).map(bare));
   const fresh = [...new Set(add.map(bare))].filter((line) => line && !stated.has(line));
@@ -69,7 +72,7 @@ export async function planEdit(draft: Draft, reach: Reach, edit: Edit): Promise<
   if (isCore(file)) await demandRoom(draft, reach, file, text);
   if (!moveTo) return new Map([[file, text]]);
   if (isCore(moveTo) || moveTo === file || reach.scopeOf(moveTo) !== reach.scopeOf(file))
-    throw new Error(`moveTo must be another file in the same scope as ${file}, and not a core file.`);
+    throw new Mistake(`moveTo must be another file in the same scope as ${file}, and not a core file.`);
   return new Map([
     [file, text],
     [moveTo, applyEdit((await draft.read(moveTo)) ?? '', { add: remove })],

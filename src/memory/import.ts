@@ -2,7 +2,7 @@ import { basename, posix, resolve } from 'node:path';
 import type { NoteHistory } from '../../ports/note-history.ts';
 import type { Draft, MemoryGate, Write } from './gate.ts';
 import { contentOf } from './markdown.ts';
-import { isCore, isPrivate, isSchedule, whyMisplaced } from './scopes.ts';
+import { isCore, isPrivate, isSchedule, tailsOf, whyMisplaced } from './scopes.ts';
 import { type Refused, saysTheSame } from './screen.ts';
 
 export interface ImportRequest {
@@ -41,9 +41,10 @@ function destination({ folder, into }: ImportRequest): string {
 
 /** The folder may be, or hold, another Beavers' memory. */
 function whyNot(path: string, text: string, target: string): string | undefined {
-  const tails = path.split('/').map((_, index, parts) => parts.slice(index).join('/'));
+  const tails = tailsOf(path);
   if (tails.some(isPrivate)) return 'It is private to a channel or person. Import its folder with --into.';
-  if (tails.some(isSchedule) && /^\W*cron\W*:/im.test(text)) return 'It is a schedule. Ask for it again in Slack.';
+  if (tails.some(isSchedule) && /^[^\w\n]{0,40}cron\W{0,40}:/im.test(text))
+    return 'It is a schedule. Ask for it again in Slack.';
   if (isCore(target)) return 'It would be a core file, which is in every prompt. Rename it.';
   return contentOf(text).trim() === '' ? 'It is empty.' : undefined;
 }

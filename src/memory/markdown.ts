@@ -8,6 +8,8 @@ export const normalised = (saved: string): string =>
   saved
     .replace(/^\ufeff/, '')
     .replace(/\r\n?/g, '\n')
+    // No script stacks this many accents, and putting them in order takes quadratic time.
+    .replace(/(\p{M}{30})\p{M}+/gu, '$1')
     .normalize();
 
 export const withoutComments = (text: string): string =>
@@ -16,7 +18,7 @@ export const withoutComments = (text: string): string =>
 /** The YAML at the top of a normalised file, if any, and the rest. Prose between two rules is not front matter. */
 export function splitFrontMatter(text: string): { frontMatter?: string; body: string } {
   const [whole, frontMatter = ''] = FRONT_MATTER.exec(text) ?? [];
-  const isYaml = whole !== undefined && (frontMatter === '' || /^[^\s:][^\n:]*:(\s|$)/m.test(frontMatter));
+  const isYaml = whole !== undefined && (frontMatter === '' || /(^|\n)[^\s:][^\n:]*:(\s|$)/.test(frontMatter));
   return isYaml ? { frontMatter, body: text.slice(whole.length) } : { body: text };
 }
 

@@ -13,6 +13,12 @@ interface Fact {
   text: string;
 }
 
+export interface Problem {
+  error: Error;
+  /** What failed would only have taken lines out. */
+  forgetting: boolean;
+}
+
 const factsIn = (path: string, text = ''): Fact[] => contentLines(text).map((each) => ({ path, text: bare(each) }));
 
 function without(facts: Fact[], others: Fact[]): Fact[] {
@@ -46,14 +52,18 @@ const listed = (label: string, facts: Fact[]): Block[] =>
 export async function outcomeOf(
   history: NoteHistory,
   run: Run,
-  problems: Error[],
+  problems: Problem[],
   confined: boolean,
 ): Promise<Message | undefined> {
   const { added, removed } = await changesBy(history, run);
   const blocks = [...listed('Remembered in ', added), ...listed('Removed from ', removed)];
-  // Any other refusal was put right, if something was kept after all.
-  const problem = problems.findLast((each) => added.length === 0 || each instanceof HoldsCredential);
-  if (problem) blocks.push(line(`${added.length > 0 ? 'The rest' : 'That'} was not remembered. ${problem.message}`));
+  // Any other refusal was put right, if its kind of change was made after all.
+  const standing = problems.filter(
+    ({ error, forgetting }) => (forgetting ? removed : added).length === 0 || error instanceof HoldsCredential,
+  );
+  const subject = blocks.length > 0 ? 'The rest' : 'That';
+  for (const [forgetting, error] of new Map(standing.map(({ forgetting, error }) => [forgetting, error])))
+    blocks.push(line(`${subject} was not ${forgetting ? 'forgotten' : 'remembered'}. ${error.message}`));
   if (blocks.length === 0 && asksOfMemory(run.trigger.text)) {
     const limit = confined ? " From here I can change only this conversation's memory, not the team's." : '';
     blocks.push(line(`My memory is unchanged: I found nothing new to keep, and nothing to forget.${limit}`));

@@ -15,8 +15,10 @@ function asks(text: string, verb: RegExp): boolean {
   });
 }
 
+export const asksToForget = (text: string): boolean => asks(text, FORGET);
+
 /** Whoever asked is told what came of it, even when nothing did. The curator decides what is kept either way. */
-export const asksOfMemory = (text: string): boolean => asks(text, REMEMBER) || asks(text, FORGET);
+export const asksOfMemory = (text: string): boolean => asks(text, REMEMBER) || asksToForget(text);
 
 /** The reply to a request that the gate is sure to refuse. Code gives it, so that no model can promise otherwise. */
 export async function hopelessRequest(text: string, redactor: Redactor): Promise<string | undefined> {

@@ -38,10 +38,16 @@ export function isPrivate(path: string): boolean {
   return (kind === 'channels' || kind === 'people') && ID_IN[kind].test(id);
 }
 
-/** A file under a name such as people/ops would be in nobody's scope, and so never be used. */
+/** The path, and what is left of it below each of its folders. */
+export const tailsOf = (path: string): string[] =>
+  path.split('/').map((_, index, parts) => parts.slice(index).join('/'));
+
+/** A file under a name such as people/ops would be in nobody's scope, and a copy of a private folder in everybody's. */
 export function whyMisplaced(path: string): string | undefined {
   const [kind, id] = partsOf(path);
   if (id === undefined || isPrivate(path)) return undefined;
+  if (tailsOf(path).some(isPrivate))
+    return "It is in a copy of a person's or channel's folder, where everyone could read it. Move it out of memory.";
   if (kind === 'people')
     return 'Folders in people/ are named by Slack member ID, such as U012AB3CD. Rename or move it.';
   if (kind === 'channels') return 'Folders in channels/ are named by channel ID, such as C012AB3CD. Rename or move it.';

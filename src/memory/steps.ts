@@ -3,7 +3,7 @@ import type { NoteHistory } from '../../ports/note-history.ts';
 import type { Steps } from '../runs/runner.ts';
 import { type CuratorParts, curate } from './curator.ts';
 import { outcomeOf } from './outcome.ts';
-import { asksOfMemory } from './requests.ts';
+import { asksOfMemory, asksToForget } from './requests.ts';
 
 const ATTEMPTS = 3;
 
@@ -14,7 +14,9 @@ export const curationSteps = (parts: CuratorParts & { history: NoteHistory; log:
     const problems = await curate(parts, run, emit).catch((error: Error) => {
       if (attempt < ATTEMPTS) throw error;
       parts.log.warn('The curator gave up', error);
-      return asksOfMemory(run.trigger.text) ? [new Error(`${error.message} Please tell me again.`)] : [];
+      const { text } = run.trigger;
+      const problem = { error: new Error(`${error.message} Please tell me again.`), forgetting: asksToForget(text) };
+      return asksOfMemory(text) ? [problem] : [];
     });
     const message = await outcomeOf(parts.history, run, problems, !(await parts.scopes.toWrite(run.trigger)).shared);
     return message ? { is: 'telling', slot: 'memory', message } : { is: 'done' };

@@ -9,6 +9,8 @@ export interface UndoParts {
   history: NoteHistory;
 }
 
+export const LEFT_TO_UNDO = 'left to undo: later changes took it out, or moved it to another file.';
+
 export const trailerOf = ({ body }: NoteCommit, name: string): string | undefined =>
   new RegExp(`^${name}: (\\S+)$`, 'm').exec(body)?.[1];
 
@@ -18,8 +20,8 @@ export async function lastWrite(history: NoteHistory): Promise<NoteCommit | unde
   for await (const entry of history.log()) {
     if (undone.has(entry.commit)) continue;
     const target = trailerOf(entry, 'Undoes');
-    if (!target) return entry.first ? undefined : entry;
-    undone.add(target);
+    if (target) undone.add(target);
+    else if (!entry.first && (await history.paths(entry.commit)).length > 0) return entry;
   }
   return undefined;
 }

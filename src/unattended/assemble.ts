@@ -1,7 +1,8 @@
 import type { Trigger } from '../../ports/trigger.ts';
+import { repeat, tolerated } from '../repeating.ts';
 import { alertTasks, hearAlert } from './alerts.ts';
-import type { DutyParts } from './duty.ts';
 import { assembleGitHubJobs, type GitHubJobParts } from './github/assemble.ts';
+import { recordOf } from './github/ci/record.ts';
 import { Holds } from './holds.ts';
 import { report } from './reports.ts';
 import { assembleSchedules, type ScheduleParts } from './schedules/assemble.ts';
@@ -13,25 +14,6 @@ export type UnattendedParts = Omit<GitHubJobParts & ScheduleParts, 'starter' | '
 
 const TICK_MS = 1000;
 
-/** Calls `work` again and again, never twice at once. A lasting failure is logged once. Returns what stops it. */
-function repeat(work: () => Promise<void>, log: DutyParts['log']): () => void {
-  let failed: string | undefined;
-  let timer: NodeJS.Timeout | undefined = setTimeout(async () => {
-    failed = await work().then(
-      () => undefined,
-      (error) => {
-        if (String(error) !== failed) log.warn('Unattended work could not be started', error);
-        return String(error);
-      },
-    );
-    timer?.refresh();
-  }, TICK_MS);
-  return () => {
-    clearTimeout(timer);
-    timer = undefined;
-  };
-}
-
 /** Joins everything that Beavers does unasked. */
 export function assembleUnattended(ports: UnattendedParts) {
   const holds = new Holds(ports, ports.policy.unattended);
@@ -39,11 +21,15 @@ export function assembleUnattended(ports: UnattendedParts) {
   const github = assembleGitHubJobs(parts);
   const schedules = assembleSchedules(parts);
   const tasks = { ...wakeTasks, ...alertTasks, ...github.tasks, ...schedules.tasks };
+  const isOwed: TaskStepParts['isOwed'] = async (task, { id }) => {
+    if (task.is === 'schedule') return schedules.isOwed(task, id);
+    return task.is !== 'ci' || (await recordOf(parts, task))?.shown.by === id;
+  };
   let stops: (() => void)[] = [];
 
   return {
     holds,
-    steps: (front: TaskStepParts['front']) => taskSteps({ ...parts, front, tasks }),
+    steps: (front: TaskStepParts['front']) => taskSteps({ ...parts, front, tasks, isOwed }),
     deeds: { ...github.deeds, ...schedules.deeds },
     buttons: github.buttons,
     extensions: [...schedules.extensions, ...github.extensions],
@@ -53,7 +39,14 @@ export function assembleUnattended(ports: UnattendedParts) {
 
     start(): void {
       stops = [github.tick, schedules.tick, () => checkIn(parts)].map((work) =>
-        repeat(async () => ((await ports.replicas.leads()) ? work() : undefined), ports.log),
+        repeat(
+          TICK_MS,
+          tolerated(
+            ports.log,
+            'Unattended work could not be started',
+            async () => (await ports.replicas.leads()) && work(),
+          ),
+        ),
       );
     },
 

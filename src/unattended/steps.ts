@@ -15,6 +15,8 @@ import { OWNER } from './starting.ts';
 export interface TaskStepParts extends DutyParts {
   front: Pick<FrontAgent, 'inquire'>;
   tasks: TaskHandlers<Exclude<Task, { is: 'report' }>>;
+  /** An outcome can wait long for its delivery, and be overtaken or cancelled meanwhile. */
+  isOwed(task: Task, run: Run): Promise<boolean>;
 }
 
 type Live = State<'due' | 'delivering'>;
@@ -87,7 +89,9 @@ export function taskSteps(parts: TaskStepParts): Pick<Steps, 'due' | 'delivering
     return outcome ? { is: 'delivering', task, outcome } : { is: 'done' };
   }
 
-  async function deliver(run: Run, { messages, offers }: State<'delivering'>['outcome']): Promise<State<'done'>> {
+  async function deliver(run: Run, { task, outcome }: State<'delivering'>): Promise<State<'done'>> {
+    if (!(await parts.isOwed(task, run))) return { is: 'done' };
+    const { messages, offers } = outcome;
     for (const { message, to = run.trigger.destination, key = slotKey(run, 'reply') } of messages)
       await outbox.show(to, key, message);
     await makeOffers(parts, run, offers);
@@ -96,6 +100,6 @@ export function taskSteps(parts: TaskStepParts): Pick<Steps, 'due' | 'delivering
 
   return {
     due: (run, step) => work(run, run.state.task, step).catch(orDead(run, step)),
-    delivering: (run, step) => deliver(addressed(run), run.state.outcome).catch(orDead(run, step)),
+    delivering: (run, step) => deliver(addressed(run), run.state).catch(orDead(run, step)),
   };
 }

@@ -39,6 +39,14 @@ export const checkJson = (repository: Repository, check: Check | Job) => ({
       : `${repository.webUrl}/runs/${check.id}`,
 });
 
+export const failedStartJson = (repository: Repository, run: Check) => ({
+  ...checkJson(repository, run),
+  html_url: `${repository.webUrl}/actions/runs/${run.id}`,
+  run_attempt: 1,
+  created_at: run.createdAt,
+  updated_at: run.createdAt,
+});
+
 export const statusJson = ({ commit: _, url, createdAt, ...status }: Status) => ({
   ...status,
   target_url: url,
@@ -93,17 +101,19 @@ export function actionsRoutes(routes: Routes, logs: LogStore): void {
   routes.get('/repos/:owner/:repo/actions/runs', (c) => {
     const repository = authorized(c, 'actions');
     const wanted = c.req.query('head_sha');
-    const commits = [...new Set(repository.jobs.map((job) => job.commit))].filter(
-      (commit) => !wanted || commit === wanted,
-    );
-    const runs = paged(c, commits.reverse()).map((commit) => workflowRunJson(repository, commit));
-    return c.json({ total_count: commits.length, workflow_runs: runs });
+    const commits = [...new Set(repository.jobs.map((job) => job.commit))];
+    const runs = [
+      ...commits.map((commit) => workflowRunJson(repository, commit)),
+      ...repository.failedStarts.map((run) => failedStartJson(repository, run)),
+    ].filter((run) => !wanted || run.head_sha === wanted);
+    return c.json({ total_count: runs.length, workflow_runs: paged(c, runs.reverse()) });
   });
 
   routes.get('/repos/:owner/:repo/actions/runs/:id/jobs', (c) => {
     const repository = authorized(c, 'actions');
-    const jobs = repository.jobs.filter((job) => job.run === Number(c.req.param('id')));
-    if (jobs.length === 0) throw notFound();
+    const run = Number(c.req.param('id'));
+    const jobs = repository.jobs.filter((job) => job.run === run);
+    if (jobs.length === 0 && !repository.failedStarts.some(({ id }) => id === run)) throw notFound();
     return c.json({ total_count: jobs.length, jobs: paged(c, jobs).map((job) => checkJson(repository, job)) });
   });
 

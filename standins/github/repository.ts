@@ -57,6 +57,8 @@ export class Repository {
   readonly pushes: Push[] = [];
   readonly checks: Check[] = [];
   readonly jobs: Job[] = [];
+  /** Workflow runs that failed before they had a job, as with invalid YAML. */
+  readonly failedStarts: Check[] = [];
   readonly statuses: Status[] = [];
   readonly deployments: Deployment[] = [];
   #lastId = 1000;
@@ -123,6 +125,11 @@ export class Repository {
   addJob(seed: Seed<Job, 'commit' | 'name' | 'conclusion'>): Job {
     const job = { ...this.#newCheck(seed), log: '', ...seed };
     return append(this.jobs, { run: this.jobs.find(({ commit }) => commit === job.commit)?.run ?? job.id, ...job });
+  }
+
+  addFailedStart(seed: Seed<Check, 'commit' | 'name'>): Check {
+    const failed = { conclusion: 'failure' as const, ...seed };
+    return append(this.failedStarts, { ...this.#newCheck(failed), ...failed });
   }
 
   /** Ends a check or a job. If it had ended before, this is a rerun's result, for which Actions gives a job a new id. */

@@ -46,6 +46,32 @@ test.each(WAYS)('by %s, a commit has one message, which follows its failures and
   expect([t.ours().map(hasButton), t.model.requests]).toEqual([[false], []]);
 });
 
+test.each(WAYS)('by %s, a workflow that fails before it has a job is reported', async (way) => {
+  const t = await setUp(way);
+  await t.start();
+  await t.on.failToStart({ commit: t.repo.commit, name: '.github/workflows/ci.yml' });
+  expect((await t.shown('CI failed')).text).toMatch(/workflows\/ci\.yml.*before any job/s);
+  await t.quiet();
+  expect(t.ours()).toHaveLength(1);
+});
+
+test('a failure that is retried as a dead letter does not replace later news', async () => {
+  const t = await setUp('webhook');
+  await t.start();
+  const readmit = t.slack.intercept(({ method, args }) =>
+    method === 'chat.postMessage' && args.channel === t.channel ? { error: 'not_in_channel' } : undefined,
+  );
+  const unit = await t.run(t.repo.commit, 'unit', 'failure');
+  await expect.poll(() => t.query("select id from runs where state_name = 'dead'")).not.toEqual([]);
+  await t.settled(0);
+  readmit();
+  await t.on.finishCheck(unit, 'success');
+  await t.shown('CI passed on a rerun');
+  await t.cli(['retry', '--all']);
+  await t.quiet();
+  expect(t.ours().map(hasButton)).toEqual([false]);
+});
+
 test('it says when the commit is one of a range, and when the base fails too', async () => {
   const t = await setUp('webhook');
   await t.start();

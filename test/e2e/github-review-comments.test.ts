@@ -24,6 +24,9 @@ test.each(WAYS)("by %s, a writer's review of Beavers' pull request becomes one o
   await t.on.review(pull, { author: 'stranger', comments });
   await t.on.review(pull, { author: 'maintainer', state: 'APPROVED', body: 'Looks good.' });
   await t.on.review(pull, { author: 'maintainer', body: 'Its own review.\n\n<!-- beavers:0123 -->', comments });
+  for (const body of ['Thanks!', 'LGTM, thank you 🎉', ':+1:'])
+    await t.on.review(pull, { author: 'maintainer', comments: [{ ...comments[0], body }] });
+  await t.on.review(pull, { author: 'maintainer', body: 'Nice work, thanks.' });
   await t.quiet();
   expect(t.replies(ts)).toHaveLength(before);
 

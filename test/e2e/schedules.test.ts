@@ -317,3 +317,39 @@ test('the heartbeat goes on in a pause, and a failure is logged once, without th
   expect(server.output.match(/heartbeat failed.*500/g)).toHaveLength(1);
   expect(server.output).not.toContain('hidden-path');
 });
+
+test('schedules that fail together are one alarm, one recovery, and one dead letter each', async () => {
+  const t = await scheduling();
+  await t.edit({ one: {}, two: {}, three: {} });
+  await t.serve();
+  t.behaviour.fire = () => FAILS;
+  await t.hours(4);
+  await t.pass(15);
+  const named = (title) =>
+    t
+      .told(title)
+      .join()
+      .match(/(one|two|three)\.md/g)?.length;
+  await expect.poll(() => named('Schedule failing')).toBe(3);
+  expect(await t.edit({})).toContain('Dead letters: 3');
+  t.behaviour.fire = () => ({ text: 'Back.' });
+  await t.hours(1);
+  for (const minutes of [1, 15]) await t.pass(minutes);
+  await expect.poll(() => named('Schedule recovered')).toBe(3);
+  // The first of them may be seen a moment before the others.
+  for (const title of ['Schedule failing', 'Schedule recovered']) expect(t.told(title).length).toBeLessThan(3);
+  expect(await t.edit({})).toContain('Dead letters: 0');
+});
+
+test('an answer that is still to be posted when its schedule is cancelled is dropped', async () => {
+  const t = await scheduling();
+  await t.edit({ hourly: {} });
+  await t.serve();
+  t.behaviour.fire = () => t.cli(['pause']).then(() => ({ text: 'Held.' }));
+  await t.pass(59);
+  await expect.poll(t.firings).toEqual([{ state_name: 'delivering' }]);
+  await t.edit({ hourly: undefined });
+  await t.cli(['resume']);
+  await t.settled();
+  expect(t.posts()).toEqual([]);
+});

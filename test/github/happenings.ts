@@ -1,4 +1,4 @@
-import { checkJson, statusJson, workflowRunJson } from '../../standins/github/ci-routes.ts';
+import { checkJson, failedStartJson, statusJson, workflowRunJson } from '../../standins/github/ci-routes.ts';
 import { isPullRequest, issueUrl, reviewerJson, userJson } from '../../standins/github/issue-routes.ts';
 import type { Check, Comment, InlineComment, Issue, PullRequest, Review } from '../../standins/github/records.ts';
 import type { Repository } from '../../standins/github/repository.ts';
@@ -108,6 +108,11 @@ export function happenings(repository: Repository, receiver?: Receiver) {
       await announce('workflow_job', { action: 'completed', workflow_job: json });
       const run = workflowRunJson(repository, check.commit);
       if (run.conclusion) await announce('workflow_run', { action: 'completed', workflow_run: run });
+    },
+
+    async failToStart(seed: Seed<'addFailedStart'>): Promise<void> {
+      const run = failedStartJson(repository, repository.addFailedStart(seed));
+      await announce('workflow_run', { action: 'completed', workflow_run: run });
     },
 
     async setStatus(seed: Seed<'addStatus'>): Promise<void> {

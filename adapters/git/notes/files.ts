@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { createHash } from 'node:crypto';
 import { constants, type Dirent, lstatSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -35,7 +36,8 @@ export function readBytes(root: string, path: string): Buffer | Unreadable {
     const stats = lstatSync(join(root, path));
     if (!stats.isFile()) return { path, problem: stats.isSymbolicLink() ? LINK : 'It is not a plain file. Remove it.' };
     if (stats.size > NOTE_BYTES) return { path, problem: 'It is larger than 1 MB. Split it.' };
-    return readFileSync(join(root, path), { flag: (constants.O_RDONLY | constants.O_NOFOLLOW) as never });
+    const bytes = readFileSync(join(root, path), { flag: (constants.O_RDONLY | constants.O_NOFOLLOW) as never });
+    return isUtf8(bytes) ? bytes : { path, problem: 'It is not UTF-8 text. Save it as UTF-8.' };
   } catch (error) {
     return unreadable(path, error);
   }
@@ -44,12 +46,7 @@ export function readBytes(root: string, path: string): Buffer | Unreadable {
 /** The BOM stays, so that the text is committed byte for byte. */
 export function readText(root: string, path: string): { path: string; text: string } | Unreadable {
   const bytes = readBytes(root, path);
-  if ('problem' in bytes) return bytes;
-  try {
-    return { path, text: new TextDecoder('utf-8', { fatal: true, ignoreBOM: true }).decode(bytes) };
-  } catch {
-    return { path, problem: 'It is not UTF-8 text. Save it as UTF-8.' };
-  }
+  return 'problem' in bytes ? bytes : { path, text: bytes.toString() };
 }
 
 export function obstacleAt(root: string, path: string): string | undefined {

@@ -1,4 +1,4 @@
-import { existsSync, statSync } from 'node:fs';
+import { existsSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { HandEdit, Selection, Unreadable } from '../../../ports/note-store.ts';
 import { gitBytes } from '../git.ts';
@@ -9,7 +9,13 @@ const UNDER_WAY = ['MERGE_HEAD', 'REVERT_HEAD', 'CHERRY_PICK_HEAD', 'BISECT_LOG'
 // Two saves within one tick of the file system's clock look the same, so a young file is always read.
 const SETTLED_MS = 2000;
 
-export const isMidOperation = (root: string): boolean => UNDER_WAY.some((name) => existsSync(join(root, '.git', name)));
+/** Why nothing may be committed now. A commit on no branch would be lost with the next checkout. */
+export function whyBusy(root: string): string | undefined {
+  if (UNDER_WAY.some((name) => existsSync(join(root, '.git', name))))
+    return 'A merge or rebase is under way in the memory folder. Finish it first.';
+  const isOnBranch = readFileSync(join(root, '.git/HEAD'), 'utf8').startsWith('ref:');
+  return isOnBranch ? undefined : 'The memory folder is on no branch. Go back to one there, as with: git switch main';
+}
 
 const refused = (file: Unreadable): HandEdit => ({ path: file.path, version: file.problem, read: () => file });
 
@@ -75,7 +81,7 @@ export function handEditFinder(root: string, listings: Listings) {
       hashed.delete(path);
       edits.push({ path, version: 'deleted', read: () => ({ path, text: undefined }) });
     }
-    if (edits.length === 0 || isMidOperation(root)) return [];
+    if (edits.length === 0 || whyBusy(root)) return [];
     const ignored = await ignoredAmong(edits.map(({ path }) => path).filter((path) => !ids.has(path)));
     return edits.filter(({ path }) => !ignored.has(path));
   }

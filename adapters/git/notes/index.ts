@@ -1,10 +1,10 @@
-import { existsSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { cp, mkdir, readdir, readFile, realpath, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Locks } from '../../../ports/locks.ts';
 import type { NoteHistory } from '../../../ports/note-history.ts';
 import { git } from '../git.ts';
-import { objectReader } from '../object-reader.ts';
+import { type ObjectReader, objectReader } from '../object-reader.ts';
 import { noteHistory, START, type Surfaces } from './history.ts';
 import { listings } from './listing.ts';
 import { noteRemote, type RemoteSettings } from './remote.ts';
@@ -19,9 +19,8 @@ export interface NoteSettings {
 }
 
 export async function openNotes({ folder, starter, locks, surfaces, remote: shared }: NoteSettings) {
-  if (!existsSync(join(folder, '.git'))) await locks.hold('memory', () => create(folder, starter));
+  const objects = await repositoryReader(folder, starter, locks);
   const cwd = await realpath(folder);
-  const objects = objectReader(cwd);
   const listed = listings(cwd, objects);
   const history = noteHistory(cwd, objects, listed, surfaces);
   if (!shared) return { store: noteStore(cwd, listed, locks), history };
@@ -45,6 +44,27 @@ export async function openNotes({ folder, starter, locks, surfaces, remote: shar
       }),
   };
   return { store, history: sharedHistory, level };
+}
+
+/**
+ * A person may delete or replace the repository at any time. It is then begun again, since git would otherwise use one
+ * that holds the home.
+ */
+async function repositoryReader(folder: string, starter: string, locks: Locks): Promise<ObjectReader> {
+  let open: { identity: string; read: ObjectReader } | undefined;
+  async function reader(): Promise<ObjectReader> {
+    const stats = statSync(join(folder, '.git'), { throwIfNoEntry: false });
+    // It may be on its way back from a backup, which a new folder would be in the way of.
+    if (open && !existsSync(folder))
+      throw new Error(`${folder} is gone. Put it back, or restart Beavers to begin anew.`);
+    // Not the writers' lock, which the caller may hold.
+    if (!stats) return locks.hold('memory-start', () => create(folder, starter)).then(reader);
+    const identity = `${stats.ino} ${stats.birthtimeMs}`;
+    if (open?.identity !== identity) open = { identity, read: objectReader(folder) };
+    return open.read;
+  }
+  await reader();
+  return async (name) => (await reader())(name);
 }
 
 /** Builds the repository aside, so that a crash leaves none that is half made. Files already there are kept as they are. */

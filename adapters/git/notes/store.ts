@@ -7,7 +7,7 @@ import { git } from '../git.ts';
 import { makeCommit } from './commit.ts';
 import { blobId, obstacleAt } from './files.ts';
 import { filesIn } from './folder.ts';
-import { handEditFinder, isMidOperation } from './hand-edits.ts';
+import { handEditFinder, whyBusy } from './hand-edits.ts';
 import type { IdChange, Listing, Listings } from './listing.ts';
 import { patientGit } from './patient-git.ts';
 import type { Remote } from './remote.ts';
@@ -67,8 +67,9 @@ export function noteStore(cwd: string, listings: Listings, locks: Locks, remote?
   }
 
   async function record(files: NoteText[], message: string, basis?: Listing['ids']): Promise<string | undefined> {
-    if (isMidOperation(cwd)) throw new Error('A merge or rebase is under way in the memory folder. Finish it first.');
     const listing = await listings.current();
+    const busy = whyBusy(cwd);
+    if (busy) throw new Error(busy);
     if (basis && basis !== listing.ids) return undefined;
     const [parent, writesFiles] = [listing.head, basis !== undefined];
     const changes = files.map(({ path, text }) => ({
@@ -96,8 +97,8 @@ export function noteStore(cwd: string, listings: Listings, locks: Locks, remote?
 
   /** Brings this copy and the remote level. */
   async function follow(shared: Remote): Promise<void> {
-    if (isMidOperation(cwd)) return;
     const parent = (await listings.current()).head;
+    if (whyBusy(cwd)) return;
     const commit = await shared.meet(parent);
     if (!commit) return follow(shared);
     if (commit !== parent) {

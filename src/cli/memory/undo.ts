@@ -1,4 +1,4 @@
-import { lastWrite, undo as undoCommit } from '../../memory/undo.ts';
+import { LEFT_TO_UNDO, lastWrite, undo as undoCommit } from '../../memory/undo.ts';
 import { shortCommit } from '../../text.ts';
 import { memoryHere } from './open.ts';
 
@@ -14,7 +14,7 @@ export async function undo(given: string | undefined): Promise<number> {
     );
   }
   const commit = await undoCommit(memory, target, 'Undone in a terminal.');
-  if (!commit) throw new Error(`Nothing of ${shortCommit(target.commit)} is left to undo: later changes took it out.`);
+  if (!commit) throw new Error(`Nothing of ${shortCommit(target.commit)} is ${LEFT_TO_UNDO}`);
   await memory.announce();
   console.log(`Undid ${shortCommit(target.commit)}. To bring it back: beavers memory undo ${shortCommit(commit)}`);
   return 0;

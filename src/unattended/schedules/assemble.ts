@@ -5,9 +5,9 @@ import type { DeedHandlers } from '../../runs/offers.ts';
 import type { DutyParts, TaskHandlers } from '../duty.ts';
 import { chore } from './chore.ts';
 import { scheduleDeeds } from './deeds.ts';
-import { firingTasks } from './firing.ts';
+import { firingTasks, inForce } from './firing.ts';
+import { ScheduleFolder, type Stock } from './folder.ts';
 import { type HeartbeatParts, heartbeat } from './heartbeat.ts';
-import { Shelf, type Stock } from './shelf.ts';
 import { Timetable } from './timetable.ts';
 import { scheduling } from './tool.ts';
 import { Watchdog } from './watchdog.ts';
@@ -18,6 +18,7 @@ export interface ScheduleParts extends DutyParts, HeartbeatParts {
 
 export interface Schedules {
   tasks: TaskHandlers<ScheduleTask>;
+  isOwed(task: ScheduleTask, runId: string): Promise<boolean>;
   deeds: DeedHandlers<ScheduleDeed>;
   extensions: Extension[];
   /** Called every second, and never while an earlier call is under way. */
@@ -25,7 +26,7 @@ export interface Schedules {
 }
 
 export function assembleSchedules(parts: ScheduleParts): Schedules {
-  const shelf = new Shelf(parts.gate.committed);
+  const folder = new ScheduleFolder(parts.gate.committed);
   const timetable = new Timetable(parts);
   const watchdog = new Watchdog(parts, timetable);
   let loaded: Stock | undefined;
@@ -36,7 +37,7 @@ export function assembleSchedules(parts: ScheduleParts): Schedules {
 
   async function tick(): Promise<void> {
     beat();
-    const stock = await shelf.stock();
+    const stock = await folder.stock();
     const isNew = stock !== loaded;
     if (isNew) {
       const changed = await timetable.load(stock);
@@ -54,9 +55,10 @@ export function assembleSchedules(parts: ScheduleParts): Schedules {
   }
 
   return {
-    tasks: firingTasks(parts, shelf),
-    deeds: scheduleDeeds(parts, shelf),
-    extensions: [scheduling({ ...parts, shelf })],
+    tasks: firingTasks(parts, folder),
+    isOwed: async (task, runId) => (await inForce(parts, folder, task, runId)) !== undefined,
+    deeds: scheduleDeeds(parts, folder),
+    extensions: [scheduling({ ...parts, folder })],
     tick,
   };
 }

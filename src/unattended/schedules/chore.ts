@@ -1,26 +1,16 @@
+import { tolerated } from '../../repeating.ts';
 import type { DutyParts } from '../duty.ts';
 
 const MINUTE_MS = 60_000;
 
 /**
  * Work for about once a minute, or `atOnce`, which the tick starts and does not wait for: a slow server must delay no
- * firing. A failure is logged once, until the work next succeeds.
+ * firing.
  */
 export function chore({ clock, log }: Pick<DutyParts, 'clock' | 'log'>, failure: string, work: () => Promise<void>) {
   let startedAt = Number.NEGATIVE_INFINITY;
   let busy = false;
-  let failing = false;
-
-  async function run(): Promise<void> {
-    try {
-      await work();
-      failing = false;
-    } catch (error) {
-      if (!failing) log.warn(failure, error);
-      failing = true;
-    }
-    busy = false;
-  }
+  const run = tolerated(log, failure, work);
 
   return ({ atOnce = false } = {}): void => {
     if (atOnce) startedAt = Number.NEGATIVE_INFINITY;
@@ -28,6 +18,8 @@ export function chore({ clock, log }: Pick<DutyParts, 'clock' | 'log'>, failure:
     if (busy || Math.abs(clock.now() - startedAt) < MINUTE_MS) return;
     startedAt = clock.now();
     busy = true;
-    void run();
+    void run().then(() => {
+      busy = false;
+    });
   };
 }

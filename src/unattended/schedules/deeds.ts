@@ -6,12 +6,15 @@ import { Refusal } from '../../memory/screen.ts';
 import type { DeedHandlers } from '../../runs/offers.ts';
 import type { DutyParts } from '../duty.ts';
 import { nameOf, parseSchedule } from './file.ts';
+import type { ScheduleFolder } from './folder.ts';
 import { demandRightToCancel, demandRoom } from './rules.ts';
-import type { Shelf } from './shelf.ts';
 import { localTime } from './timing.ts';
 
 /** A card can wait a week, so the rules are checked again at the moment of writing. */
-export function scheduleDeeds(parts: DutyParts & { gate: MemoryGate }, shelf: Shelf): DeedHandlers<ScheduleDeed> {
+export function scheduleDeeds(
+  parts: DutyParts & { gate: MemoryGate },
+  folder: ScheduleFolder,
+): DeedHandlers<ScheduleDeed> {
   const { gate, approvers, clock } = parts;
 
   return {
@@ -25,7 +28,7 @@ export function scheduleDeeds(parts: DutyParts & { gate: MemoryGate }, shelf: Sh
           async plan({ read }) {
             // It was written before a crash, and may have been edited since.
             if ((await read(path)) !== undefined) return new Map();
-            const existing = [...(await shelf.stock()).schedules.values()];
+            const existing = [...(await folder.stock()).schedules.values()];
             if (existing.some(({ terms, prompt }) => terms === schedule.terms && prompt === schedule.prompt))
               throw new Refusal('The same schedule exists already.');
             demandRoom(existing, schedule);
@@ -43,7 +46,7 @@ export function scheduleDeeds(parts: DutyParts & { gate: MemoryGate }, shelf: Sh
           paths: [path],
           subject: `Cancel the schedule ${nameOf(path)}`,
           async plan() {
-            const schedule = (await shelf.stock()).schedules.get(path);
+            const schedule = (await folder.stock()).schedules.get(path);
             if (schedule) demandRightToCancel(schedule, by, approvers);
             return new Map([[path, undefined]]);
           },

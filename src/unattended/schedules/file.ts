@@ -43,7 +43,7 @@ const unquoted = (value: string) => /^["'“‘](.*?)["'”’](\s+#.*)?$/.exec(
 function valuesIn(lines: string[]): Record<string, string> {
   const values: Record<string, string> = {};
   for (const line of lines.filter((each) => each && !each.startsWith('#'))) {
-    const [, written = line, value = ''] = /^([^:]*):\s*(.*)$/.exec(line) ?? [];
+    const [, written = line, value = ''] = /^([^:]*): ?(.*)$/.exec(oneLine(line)) ?? [];
     const key = written.toLowerCase().replace(/[\s_"'-]/g, '');
     if (!KEYS.includes(key))
       throw new Error(`"${clip(line, 60)}" is not understood. Write "key: value", with the keys ${KEYS.join(', ')}.`);
@@ -58,7 +58,7 @@ export async function checkSchedule(values: Partial<ScheduleFields>): Promise<Sc
   const { data, error } = heading.safeParse(values);
   if (!data) throw new Error(error.issues.map(({ path, message }) => `The ${String(path[0])} ${message}.`).join(' '));
   const prompt = withoutComments(sanitise(normalised(values.prompt ?? '')))
-    .replace(/[^\S\n]+$/gm, '')
+    .replace(/[^\n]+/g, (line) => line.trimEnd())
     .replace(/\n{3,}/g, '\n\n')
     .trim();
   if (!prompt) throw new Error('It has no prompt. Write what I should do each time.');

@@ -7,8 +7,8 @@ import { oneLine } from '../../secrets/sanitise.ts';
 import { messageOf } from '../../text.ts';
 import { type DutyParts, permanent, type TaskContext, type TaskHandlers } from '../duty.ts';
 import { nameOf, type Schedule } from './file.ts';
+import type { ScheduleFolder } from './folder.ts';
 import { keyOf, noteAttempt } from './journal.ts';
-import type { Shelf } from './shelf.ts';
 import { localTime } from './timing.ts';
 
 const shortened = (text: string, most: number) =>
@@ -25,13 +25,20 @@ async function demandAccess(parts: DutyParts, run: Run): Promise<void> {
   if (refused) throw permanent(`Its author, ${actor}, may not ask me there: ${refused}`);
 }
 
-export function firingTasks(parts: DutyParts, shelf: Shelf): TaskHandlers<ScheduleTask> {
-  const { runs, redactor, clock } = parts;
+/** The schedule, unless it was cancelled or changed since, or has fired again. */
+export async function inForce(
+  { runs }: DutyParts,
+  folder: ScheduleFolder,
+  { path, terms }: ScheduleTask,
+  runId: string,
+): Promise<Schedule | undefined> {
+  const schedule = (await folder.stock()).schedules.get(path);
+  const [newest] = await runs.latest(keyOf(path), 1);
+  return schedule?.terms === terms && newest?.id === runId ? schedule : undefined;
+}
 
-  async function inForce({ path, terms }: ScheduleTask): Promise<Schedule | undefined> {
-    const schedule = (await shelf.stock()).schedules.get(path);
-    return schedule?.terms === terms ? schedule : undefined;
-  }
+export function firingTasks(parts: DutyParts, folder: ScheduleFolder): TaskHandlers<ScheduleTask> {
+  const { redactor, clock } = parts;
 
   async function answer(path: string, schedule: Schedule, { run, inquire }: TaskContext): Promise<Outcome | undefined> {
     await demandAccess(parts, run);
@@ -49,19 +56,16 @@ export function firingTasks(parts: DutyParts, shelf: Shelf): TaskHandlers<Schedu
     async schedule(task, context) {
       const { path } = task;
       const { id } = context.run;
-      const schedule = await inForce(task);
-      // Of many dead letters that are retried at once, only the newest has anything to add.
-      const [newest] = await runs.latest(keyOf(path), 1);
-      if (!schedule || newest?.id !== id) return undefined;
+      const schedule = await inForce(parts, folder, task, id);
+      if (!schedule) return undefined;
 
       const outcome = await answer(path, schedule, context).catch(async (error) => {
         const problem = await redactor.redact(messageOf(error).slice(0, 2000));
         await noteAttempt(parts, path, { run: id, at: clock.now(), problem });
         throw error;
       });
-      const owed = (await inForce(task)) && outcome;
       await noteAttempt(parts, path, { run: id, at: clock.now() });
-      return owed;
+      return outcome;
     },
   };
 }

@@ -1,8 +1,8 @@
 import type { CommittedNotes } from '../../../ports/committed-notes.ts';
 import type { Run, RunStore } from '../../../ports/run.ts';
 import { moment } from '../../text.ts';
+import { ScheduleFolder } from './folder.ts';
 import { keyOf } from './journal.ts';
-import { Shelf } from './shelf.ts';
 
 /** One schedule, for `beavers status`: `summary` is its line there, and the whole of it goes into the JSON. */
 export interface ScheduleStatus {
@@ -25,7 +25,7 @@ export async function scheduleStatus(parts: {
   runs: RunStore;
   now: number;
 }): Promise<ScheduleStatus[]> {
-  const { schedules, broken } = await new Shelf(parts.notes).stock();
+  const { schedules, broken } = await new ScheduleFolder(parts.notes).stock();
   const working = [...schedules].map(async ([path, { cron, timezone, destination, author, next }]) => {
     const [run] = await parts.runs.latest(keyOf(path), 1);
     const time = next(parts.now);

@@ -1,8 +1,8 @@
 import type { Run } from '../../../ports/run.ts';
 import type { DutyParts } from '../duty.ts';
 import type { Schedule } from './file.ts';
-import { firingsOf, keyOf } from './journal.ts';
-import type { Stock } from './shelf.ts';
+import type { Stock } from './folder.ts';
+import { firingsOf, keyOf, noteAttempt } from './journal.ts';
 
 export interface Entry {
   schedule: Schedule;
@@ -14,16 +14,18 @@ export interface Entry {
 
 type Beginnings = Record<string, { terms: string; since: number }>;
 
+type TimetableParts = Pick<DutyParts, 'runs' | 'runner' | 'ledger' | 'starter' | 'clock'>;
+
 const BEGINNINGS = 'schedules';
 
 const termsOf = ({ state }: Run) => ('task' in state && state.task.is === 'schedule' ? state.task.terms : undefined);
 
 /** Starts each firing when it is due. */
 export class Timetable {
-  readonly #parts: Pick<DutyParts, 'runs' | 'ledger' | 'starter' | 'clock'>;
+  readonly #parts: TimetableParts;
   #entries = new Map<string, Entry>();
 
-  constructor(parts: Pick<DutyParts, 'runs' | 'ledger' | 'starter' | 'clock'>) {
+  constructor(parts: TimetableParts) {
     this.#parts = parts;
   }
 
@@ -62,7 +64,7 @@ export class Timetable {
 
   /** However many times were missed, the key is that of the first, so every process arrives at the same one. */
   async fire(path: string, entry: Entry): Promise<void> {
-    const { starter, clock } = this.#parts;
+    const { starter, runner, clock } = this.#parts;
     const { terms, destination, author, next } = entry.schedule;
     const now = clock.now();
     const [last] = await firingsOf(this.#parts, path);
@@ -70,6 +72,11 @@ export class Timetable {
     const isBusy = last?.is === 'open' && termsOf(last.run) === terms;
     const time = next(Math.max(entry.since, last?.at ?? 0, isBusy ? now : 0));
     if (time <= now) {
+      // Only the newest can be retried, so a schedule that keeps failing leaves one dead letter.
+      if (last?.run.state.is === 'dead') {
+        await noteAttempt(this.#parts, path, { run: last.run.id, at: last.at, problem: last.problem });
+        await runner.redirect(last.run, { is: 'done', discarded: true });
+      }
       await starter.start({
         task: { is: 'schedule', path, terms },
         key: keyOf(path) + new Date(time).toISOString(),

@@ -11,18 +11,18 @@ import type { DutyParts } from '../duty.ts';
 import { cancellationOffer, creationOffer } from './cards.ts';
 import { SCHEDULE } from './definition.ts';
 import { checkSchedule, nameOf, type Schedule } from './file.ts';
+import type { ScheduleFolder } from './folder.ts';
 import { demandRightToCancel, demandRoom } from './rules.ts';
-import type { Shelf } from './shelf.ts';
 import { localTime } from './timing.ts';
 
-type ToolParts = Pick<DutyParts, 'chat' | 'policy' | 'approvers' | 'redactor' | 'clock'> & { shelf: Shelf };
+type ToolParts = Pick<DutyParts, 'chat' | 'policy' | 'approvers' | 'redactor' | 'clock'> & { folder: ScheduleFolder };
 type Input = z.infer<typeof SCHEDULE.input>;
 
 const MOST_OFFERS = 5;
 
 /** A conversation sees its own schedules and no others. */
-const schedulesHere = async ({ shelf }: ToolParts, { destination }: Trigger) =>
-  [...(await shelf.stock()).schedules].filter(([, schedule]) => schedule.destination === destination.channel);
+const schedulesHere = async ({ folder }: ToolParts, { destination }: Trigger) =>
+  [...(await folder.stock()).schedules].filter(([, schedule]) => schedule.destination === destination.channel);
 
 async function list(parts: ToolParts, trigger: Trigger): Promise<string> {
   const here = await schedulesHere(parts, trigger);
@@ -47,14 +47,14 @@ function pathFor({ prompt, terms }: Schedule, isPublic: boolean, salt: string): 
 }
 
 async function create(parts: ToolParts, trigger: Trigger, input: Input): Promise<Offer> {
-  const { chat, policy, redactor, clock, shelf } = parts;
+  const { chat, policy, redactor, clock, folder } = parts;
   const { actor: author, destination, audience, key } = trigger;
   const { cron = '', prompt = '' } = input;
   const timezone = input.timezone ?? (await chat.timeZoneOf(author)) ?? policy.unattended.timezone ?? 'UTC';
   const schedule = await checkSchedule({ cron, timezone, prompt, author, destination: destination.channel });
   const credential = await credentialIn(schedule.prompt, redactor);
   if (credential) throw new Error(`The prompt holds ${credential}. A schedule keeps no credentials: take it out.`);
-  const { schedules } = await shelf.stock();
+  const { schedules } = await folder.stock();
   demandRoom([...schedules.values()], schedule);
   const isPublic = !audience.external && (await chat.isPublic(audience, true));
   return creationOffer(pathFor(schedule, isPublic, key), schedule, clock.now());

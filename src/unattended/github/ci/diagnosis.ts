@@ -3,7 +3,7 @@ import type { Check } from '../../../../ports/forge-reader.ts';
 import { withLogsFirst } from '../../../delegation/ci/failure-lines.ts';
 import { lineage, type Whereabouts } from './whereabouts.ts';
 
-/** Each costs two requests. */
+/** Each costs three requests or more. */
 const COMMITS_ASKED = 10;
 
 export interface Diagnosis {

@@ -10,7 +10,7 @@ export interface Stock {
 }
 
 /** The schedules in memory as it was last committed. Each version of a file is parsed once. */
-export class Shelf {
+export class ScheduleFolder {
   readonly #notes: CommittedNotes;
   #parsed = new Map<string, Schedule | string>();
   #last: { listing: unknown; stock: Promise<Stock> } | undefined;
