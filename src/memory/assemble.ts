@@ -23,7 +23,7 @@ import { type MemoryPorts, openMemory } from './open.ts';
 import { recall } from './recall.ts';
 import { scopes as scopesFor } from './scopes.ts';
 import { curationSteps } from './steps.ts';
-import { LEFT_TO_UNDO, undo } from './undo.ts';
+import { LEFT_TO_UNDO, undo, undoOf } from './undo.ts';
 
 export interface MemoryParts {
   notes: MemoryPorts;
@@ -100,7 +100,8 @@ export function assembleMemory(ports: MemoryParts) {
       try {
         const target = await history.find(value.split(':')[0] ?? '');
         if (!target) return "That change is no longer in memory's history.";
-        const commit = await undo(memory, target, 'Undone by the owner in Slack.');
+        // A second press must not take back what the first one said.
+        const commit = (await undo(memory, target, 'Undone by the owner in Slack.')) ?? (await undoOf(history, target));
         const ending = commit ? `Undone by ${shortCommit(commit)}.` : `Nothing of this change is ${LEFT_TO_UNDO}`;
         announcer.show(target, value, ending).catch((error) => log.warn('An Undo button was not taken away', error));
         return undefined;

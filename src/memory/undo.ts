@@ -26,6 +26,12 @@ export async function lastWrite(history: NoteHistory): Promise<NoteCommit | unde
   return undefined;
 }
 
+/** The newest commit that undid this one. */
+export async function undoOf(history: NoteHistory, { commit, at }: NoteCommit): Promise<string | undefined> {
+  for await (const entry of history.log({ since: at })) if (trailerOf(entry, 'Undoes') === commit) return entry.commit;
+  return undefined;
+}
+
 /** Takes one commit's change out again, and keeps what came after it. Gives no commit when nothing of it is left. */
 export async function undo(
   { gate, history }: UndoParts,

@@ -32,6 +32,8 @@ test("the owner's Undo takes back one write of several, once, and is announced l
 
   await Promise.all([press(t.owner), press(t.owner)]);
   await t.slack.waitFor(() => toOwner(t).length === 3 && toOwner(t)[0].includes('Undone by'));
+  await t.settled();
+  expect(toOwner(t)[0]).toContain('Undone by');
   expect(onDisk(t, 'team.md')).toMatch(/-->\n- We use tabs\.\n$/);
   expect(toOwner(t)[2]).toMatch(/Undo \w+: Update team.md[\s\S]*\n-- Deploys/);
   expect([memoryGit(t, 'rev-list', '--count', 'HEAD'), memoryGit(t, 'status', '--porcelain')]).toEqual(['4', '']);
