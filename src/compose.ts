@@ -1,4 +1,3 @@
-import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gitFolderOf } from '../adapters/git/folder.ts';
 import type { ReadWebhook } from '../ports/forge-events.ts';
@@ -12,8 +11,8 @@ import { composeTeammate } from './compose/teammate.ts';
 import type { Config } from './config.ts';
 import { plainText } from './conversation/message.ts';
 import { exclusivelyAmong } from './in-order.ts';
-import { packageFile } from './package-files.ts';
 import type { RepositoryList } from './reading/catalog.ts';
+import { slackScopes } from './setup/slack-app.ts';
 import { demandListed, demandPassing, demandServiceSettings } from './startup.ts';
 import { hookDoors } from './unattended/hooks.ts';
 
@@ -33,7 +32,7 @@ export async function composeTerminal(config: Config, list: RepositoryList) {
 /** Resolves once Slack is being served. Rejects, naming the setting, when it cannot be. */
 export async function composeService(config: Config) {
   demandServiceSettings(config);
-  const reading = await composeReading(config, config.repositories());
+  const reading = await composeReading(config, config.repositories(), { serving: true });
   const { list, log, catalog } = reading;
   demandListed(config, catalog);
   const release = reading.locks.take('serve');
@@ -46,11 +45,10 @@ export async function composeService(config: Config) {
     import('../adapters/http/server.ts'),
   ]);
   const tokens = { botToken: config.slackToken('SLACK_BOT_TOKEN'), appToken: config.slackToken('SLACK_APP_TOKEN') };
-  const scopes: string[] = JSON.parse(readFileSync(packageFile('slack-manifest.json'), 'utf8')).oauth_config.scopes.bot;
   const slack = await connectSlack(
     { ...tokens, apiUrl: config.slackUrl(), owner: config.owner() },
     {
-      scopes,
+      scopes: slackScopes(),
       effects: storage.effects,
       log,
       cacheFolder: join(config.home, 'files'),

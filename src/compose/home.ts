@@ -10,7 +10,7 @@ export type Home = ReturnType<typeof composeHome>;
 export const clock = { now: () => Date.now() };
 
 /** What every command that keeps state needs. */
-export function composeHome(config: Config) {
+export function composeHome(config: Config, { serving = false } = {}) {
   try {
     mkdirSync(config.home, { recursive: true, mode: 0o700 });
     chmodSync(config.home, 0o700);
@@ -21,5 +21,5 @@ export function composeHome(config: Config) {
   }
   const redactor = new Redactor();
   for (const secret of config.secrets) redactor.learn(secret);
-  return { redactor, log: consoleLog(redactor), locks: sqliteLocks(join(config.home, 'locks')) };
+  return { redactor, log: consoleLog(redactor, serving), locks: sqliteLocks(join(config.home, 'locks')) };
 }

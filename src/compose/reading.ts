@@ -33,8 +33,8 @@ export async function repositoriesHere(config: Config, folder?: string): Promise
   );
 }
 
-export async function composeReading(config: Config, list: RepositoryList) {
-  const { redactor, log, locks } = composeHome(config);
+export async function composeReading(config: Config, list: RepositoryList, { serving = false } = {}) {
+  const { redactor, log, locks } = composeHome(config, { serving });
   const githubSettings =
     list.hosted.length > 0 ? { ...config.github(), onSecret: (token: string) => redactor.learn(token) } : undefined;
   const github =
