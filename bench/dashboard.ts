@@ -40,7 +40,7 @@ function eventsOf(index: number, by: string): RunEvent[] {
   ];
 }
 
-async function fill({ requester, owner, channel }: Rig, home: string, count: number): Promise<void> {
+export async function fill({ requester, owner, channel }: Rig, home: string, count: number): Promise<void> {
   mkdirSync(home);
   const db = openSqlite(join(home, 'beavers.db'));
   const start = Date.now() - SPAN_MS;

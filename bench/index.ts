@@ -7,13 +7,14 @@ import { benchApi } from './api.ts';
 import { benchChange, type ChangeOptions } from './change.ts';
 import { benchCommands } from './commands.ts';
 import { benchDashboard } from './dashboard.ts';
+import { benchLarge } from './large.ts';
 import { benchMemory } from './memory.ts';
 import { benchReading } from './reading.ts';
 import { REPO, startRig } from './rig.ts';
 import { benchRateLimits, benchSlack } from './slack.ts';
 import { drawSamples, generateRepository } from './subject.ts';
 
-const PARTS = ['slack', 'limits', 'reading', 'commands', 'api', 'change', 'memory', 'dashboard', 'peer'];
+const PARTS = ['slack', 'limits', 'reading', 'commands', 'api', 'change', 'memory', 'dashboard', 'large', 'peer'];
 const SAMPLES = 100;
 
 const options = new Command('npm run bench --')
@@ -78,6 +79,7 @@ try {
     await server.stop();
   }
   if (options.only.includes('dashboard')) await benchDashboard(rig);
+  if (options.only.includes('large')) await benchLarge(rig);
   if (options.only.includes('memory')) await benchMemory(rig, Number(options.notes));
 } finally {
   await rig.close();

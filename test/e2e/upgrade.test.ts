@@ -163,3 +163,43 @@ test('a format 1 order that was waiting can be approved', async () => {
   await t.settled();
   expect(t.repo.hosted.pullRequests.map(({ branch }) => branch)).toEqual([BRANCH]);
 });
+
+test('a home of format 2 finishes its request, and keeps its memory where it was said', async () => {
+  const t = await setUp(changeScript(undefined, undefined, { front: [] }));
+  const channel = t.slack.dm(t.requester);
+  const ts = t.slack.say({ channel, user: t.requester, text: 'Anything?', silently: true });
+  const memory = join(t.home, 'memory');
+  commitFiles(memory, { 'team.md': '- We use tabs.\n', [`channels/${channel}/core.md`]: '- I am away on Fridays.\n' });
+  for (const mark of ['start', 'slack']) gitIn(memory, 'update-ref', `refs/announced/${mark}`, 'HEAD');
+
+  const db = new DatabaseSync(join(t.home, 'beavers.db'));
+  db.exec(MIGRATIONS[0]);
+  MIGRATIONS[1](db);
+  db.exec('pragma user_version = 2');
+  const trigger = {
+    ...{
+      origin: 'slack',
+      key: `${channel}:${ts}`,
+      messageId: ts,
+      sentAt: Date.now(),
+      actor: t.requester,
+      automated: false,
+    },
+    ...{ authority: 'propose', lane: channel, text: 'Anything?', rich: false, destination: { channel, thread: ts } },
+    audience: { place: channel, external: false, direct: true },
+  };
+  db.prepare("insert into runs values ('run', 'slack', ?, ?, ?, '', ?, 1, 0, 'accepted', ?, 0, ?)").run(
+    trigger.key,
+    JSON.stringify(trigger),
+    t.requester,
+    channel,
+    '{"is":"accepted"}',
+    Date.now(),
+  );
+  db.close();
+
+  await t.serve();
+  await t.settled();
+  expect([t.firstLines(ts, channel), t.slack.messages(t.slack.dm(t.owner))]).toEqual([['Done.'], []]);
+  expect(t.requestsBy('front')[0].system).toMatch(/away on Fridays[\s\S]*We use tabs/);
+});
