@@ -1,6 +1,6 @@
 export interface NoteExcerpt {
   path: string;
-  /** The passage under its nearest heading. At most 1,200 characters, heading included. */
+  /** Passages of one section under its heading, with `[…]` for what is left out between them. At most 1,200 characters, heading included. */
   text: string;
 }
 

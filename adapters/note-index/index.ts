@@ -18,13 +18,14 @@ function viewOf(db: DatabaseSync): IndexView {
   // One value is much quicker to fetch than a row for each passage.
   const holding = db.prepare('select json_group_array(rowid) as ids from terms where terms match ?');
   const wordVectors = db.prepare('select vectors from word_vectors where id = ?');
-  const all = <Row>(sql: string, ...values: number[]) => db.prepare(sql).all(...values) as Row[];
+  const passages = db.prepare('select * from passages where id between ? and ? order by id');
+  const all = <Row>(sql: string) => db.prepare(sql).all() as Row[];
   return {
     notes: () => all<IndexedNote>('select * from notes order by path'),
     note: (note) => find(db, note),
     hasPassages: () => all('select 1 from passages limit 1').length > 0,
     holding: (term) => JSON.parse(String(holding.get(`"${term.replaceAll('"', '""')}"`)?.ids)),
-    passages: (first, last) => all<Passage>('select * from passages where id between ? and ? order by id', first, last),
+    passages: (first, last) => passages.all(first, last) as unknown as Passage[],
     wholeVectors() {
       const rows = all<{ first: number; vectors: Uint8Array }>('select * from whole_vectors');
       return new Map(rows.map(({ first, vectors }) => [first, vectors]));

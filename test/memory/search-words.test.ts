@@ -51,6 +51,24 @@ describe('matching', () => {
     expect(await paths(`office ${'x '.repeat(500_000)} kafka`)).toEqual(['title.md']);
   });
 
+  it.each([
+    ['a label', '- search: retries billing calls.', '- billing: retries search calls.'],
+    ['a bold label', '**Search:** retries billing calls.', '**Billing:** retries search calls.'],
+    ["a row's first cell", '| search | retries billing |', '| billing | retries search |'],
+    ['a statement to a question', 'Billing retries twice?', 'Billing retries twice.'],
+    ["a section's start", 'Intro.\n\nBilling retries twice.', 'Billing retries twice.\n\nOutro.'],
+  ])('prefers %s, where the words are the same', async (_, worse, better) => {
+    expect(await searchOver({ 'a.md': worse, 'b.md': better }).paths('billing retries')).toEqual(['b.md', 'a.md']);
+  });
+
+  it('counts the words of nearby passages, but not of another section', async () => {
+    const { paths } = searchOver({
+      'a.md': '# One\n\nKafka lags.\n\n# Two\n\nRestart it.',
+      'b.md': '# One\n\nKafka lags.\n\nLook first.\n\nRestart it.',
+    });
+    expect(await paths('restart kafka')).toEqual(['b.md', 'a.md', 'a.md']);
+  });
+
   it('gives the same for a note saved with a BOM, CRLF, front matter, comments or a non-Latin name', async () => {
     const clean = '# Café\n\nIntro.\n\n## Deploys\n\n- Never on Friday.\n- Ask the café first.\n';
     const [{ text }] = await searchOver({ 'a.md': clean }).find('friday');
@@ -83,6 +101,25 @@ describe('excerpts', () => {
     expect(code).toMatch(/^~~~sh\necho .*step200.*\n~~~$/s);
     const table = await excerptOf(`| Code | Use |\n| - | - |\n${lines(400, (at) => `| E${at} | none |`)}`, 'E200');
     expect(table).toMatch(/^\| Code \| Use \|\n\| - \| - \|\n\| E\d+ .*E200/s);
+  });
+
+  it('join distant matches of a section in order, and mark what is left out', async () => {
+    const line = (at) => `- Line ${at} is about ${[20, 150].includes(at) ? 'kafka' : 'nothing much'}.`;
+    const found = await searchOver({ 'a.md': `# Log\n\n${lines(200, line)}` }).find('kafka');
+    expect(found).toHaveLength(1);
+    const runs = found[0].text.replace('# Log\n\n', '').split('\n\n[…]\n\n');
+    expect(runs).toEqual([20, 150].map((at) => expect.stringContaining([at - 1, at, at + 1].map(line).join('\n'))));
+    for (const run of runs) expect(lines(200, line)).toContain(run);
+  });
+
+  it('close code before a gap, and open it again after', async () => {
+    const note = `~~~sh\n${lines(400, (at) => ([50, 300].includes(at) ? 'kubectl drain' : `echo ${at}`))}\n~~~`;
+    expect(await excerptOf(note, 'drain')).toMatch(/^~~~sh\n.*drain.*\n~~~\n\n\[…]\n\n~~~sh\n.*drain.*\n~~~$/s);
+  });
+
+  it('show the whole of a section that fits', async () => {
+    const note = `# Steps\n\nDrain first.\n\n${lines(30, (at) => `${at + 1}. Wait.`)}\n\nDrain again.`;
+    expect(await excerptOf(note, 'drain')).toBe(note);
   });
 
   it('reach into a line that is too long to show', async () => {

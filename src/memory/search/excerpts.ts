@@ -1,53 +1,62 @@
-import type { IndexView, Passage } from '../../../ports/note-index.ts';
+import type { Passage } from '../../../ports/note-index.ts';
 import type { NoteExcerpt } from '../../../ports/note-search.ts';
 import { EXCERPT_CHARS, render } from './passages.ts';
 import type { Scored } from './ranking.ts';
+import type { Sections } from './sections.ts';
 
 const MOST_EXCERPTS = 5;
-const MOST_PASSAGES_EACH_WAY = 60;
-/** Scores are raised to this power, so that one good passage is worth more than many fair ones. */
-const SHARPNESS = 10;
+/** A match much weaker than an excerpt's best is worth less than reading on from that one. */
+const LEAST_SHARE_OF_BEST = 0.5;
 
-type Placed = Passage & { id: number };
-
-/** The passages that an excerpt could reach from this one: those of its section, up to any that is shown already. */
-function surroundings(view: IndexView, { note, id }: Scored, shown: Set<number>): Placed[] {
-  let [first, last] = [id, id];
-  while (first > Math.max(note.first, id - MOST_PASSAGES_EACH_WAY) && !shown.has(first - 1)) first--;
-  while (last < Math.min(note.first + note.passages - 1, id + MOST_PASSAGES_EACH_WAY) && !shown.has(last + 1)) last++;
-  const passages = view.passages(first, last).map((passage, place) => ({ ...passage, id: first + place }));
-  return passages.filter(({ section }) => section === passages[id - first]?.section);
+interface Draft {
+  path: string;
+  section: number | undefined;
+  leastScore: number;
+  /** Its passages, best first. */
+  ids: number[];
+  text: string;
 }
 
-/** Of the stretches that hold the passage `id` and fit an excerpt, the one that is worth most. */
-function widen(passages: Placed[], id: number, worthOf: (id: number) => number): Placed[] {
-  const centre = passages.findIndex((passage) => passage.id === id);
-  const fits = (from: number, to: number) => render(passages.slice(from, to)).length <= EXCERPT_CHARS;
-  let best = { stretch: passages.slice(centre, centre + 1), worth: 0 };
-  for (let from = centre, to = passages.length; from >= 0 && fits(from, centre + 1); from--) {
-    while (!fits(from, to)) to--;
-    const stretch = passages.slice(from, to);
-    // Among equals, the one that shows more, and has the match nearer its middle.
-    const worth = stretch.reduce(
-      (sum, passage) => sum + worthOf(passage.id) + 1e-6 / (1 + Math.abs(passage.id - id)),
-      0,
-    );
-    if (worth > best.worth) best = { stretch, worth };
+/** The passages in their own order, as runs of neighbours. */
+function runsOf(sections: Sections, ids: number[]): Passage[][] {
+  const runs: Passage[][] = [];
+  for (const id of ids.toSorted((a, b) => a - b)) {
+    const passage = sections.passage(id);
+    if (!ids.includes(id - 1)) runs.push([]);
+    if (passage) runs.at(-1)?.push(passage);
   }
-  return best.stretch;
+  return runs;
 }
 
-/** Widens the best passage that is not shown yet, until there are five excerpts. */
-export function excerptsOf(view: IndexView, ranked: Scored[]): NoteExcerpt[] {
-  const top = ranked[0]?.score || 1;
-  const worth = new Map(ranked.map(({ id, score }) => [id, (score / top) ** SHARPNESS]));
+/** Each passage, best first, joins an excerpt of its section or starts one. Their neighbours get the room that is left. */
+export function excerptsOf(sections: Sections, ranked: Scored[]): NoteExcerpt[] {
+  const drafts: Draft[] = [];
   const shown = new Set<number>();
-  const excerpts: NoteExcerpt[] = [];
-  for (const passage of ranked) {
-    if (!passage.matches || shown.has(passage.id)) continue;
-    const stretch = widen(surroundings(view, passage, shown), passage.id, (id) => worth.get(id) ?? 0);
-    for (const { id } of stretch) shown.add(id);
-    if (excerpts.push({ path: passage.note.path, text: render(stretch) }) === MOST_EXCERPTS) break;
+
+  function add(draft: Draft, id: number): boolean {
+    const text = render(...runsOf(sections, [...draft.ids, id]));
+    if (text.length > EXCERPT_CHARS) return false;
+    draft.ids.push(id);
+    draft.text = text;
+    shown.add(id);
+    return true;
   }
-  return excerpts;
+
+  for (const { note, id, score, matches } of ranked) {
+    const { path } = note;
+    const section = sections.passage(id)?.section;
+    const welcomes = (draft: Draft) => draft.path === path && draft.section === section && score >= draft.leastScore;
+    if (drafts.some((draft) => welcomes(draft) && add(draft, id))) continue;
+    if (!matches || drafts.length === MOST_EXCERPTS) continue;
+    const draft = { path, section, leastScore: score * LEAST_SHARE_OF_BEST, ids: [], text: '' };
+    if (add(draft, id)) drafts.push(draft);
+  }
+
+  // The loop also visits the ids that it adds, so an excerpt grows outwards until nothing more fits.
+  for (const draft of drafts)
+    for (const id of draft.ids)
+      for (const offset of [1, -1])
+        if (!shown.has(id + offset) && sections.reaches(id, offset)) add(draft, id + offset);
+
+  return drafts.map(({ path, text }) => ({ path, text }));
 }

@@ -11,6 +11,7 @@ import { indexNotes } from './indexing.ts';
 import { job, type Report } from './job.ts';
 import { optionalModel } from './model.ts';
 import { type Meaning, rank } from './ranking.ts';
+import { sectionsOf } from './sections.ts';
 
 const QUERY_CHARS = 1000;
 const MODEL_WAIT_MS = 700;
@@ -68,8 +69,9 @@ export function noteSearch({ notes, index, embedder, locks, log }: Parts): NoteS
       const isBehind = current.length < Math.max(listing.size, indexed.length);
       if (isBehind && attempt < MOST_REINDEXINGS) return undefined;
       const visible = current.filter(({ path }) => sees(path));
+      const sections = sectionsOf(view);
       return {
-        excerpts: excerptsOf(view, rank(view, visible, query, meaning)),
+        excerpts: excerptsOf(sections, rank({ view, sections, notes: visible }, query, meaning)),
         lacksVectors: current.some((note) => note.passages > 0 && note.model !== meaning?.model),
       };
     });

@@ -5,6 +5,7 @@ import { type Block, blocksOf } from './blocks.ts';
 export const EXCERPT_CHARS = 1200;
 const PASSAGE_CHARS = 400;
 const LONGEST_OPENING = 200;
+const GAP = '\n\n[…]\n\n';
 const FENCE = /^[ \t]*(`{3,}(?=[^`]*$)|~{3,})/;
 const BREAKS = [/[.!?]\s|[。！？]/g, /\s/g];
 
@@ -13,12 +14,12 @@ type Heading = Extract<Block, { kind: 'heading' }>;
 
 const withoutLineEnds = (text: string) => text.slice(0, text.search(/(?<!\n)\n*$/));
 
-/** Neighbouring passages of one section, under their heading. One passage alone always fits an excerpt. */
-export function render(passages: Passage[]): string {
-  const { heading = '', opening = '' } = passages[0] ?? {};
-  const body = opening + withoutLineEnds(passages.map(({ text }) => text).join('')) + (passages.at(-1)?.closing ?? '');
-  return [heading, body].filter(Boolean).join('\n\n');
-}
+const bodyOf = (run: Passage[]) =>
+  (run[0]?.opening ?? '') + withoutLineEnds(run.map(({ text }) => text).join('')) + (run.at(-1)?.closing ?? '');
+
+/** Runs of neighbouring passages of one section, under their heading. One passage alone always fits an excerpt. */
+export const render = (...runs: Passage[][]): string =>
+  [runs[0]?.[0]?.heading, runs.map(bodyOf).join(GAP)].filter(Boolean).join('\n\n');
 
 /** Cuts a line that no excerpt could hold: after a sentence, else after a word, else between two characters. */
 function cut(line: string): string[] {

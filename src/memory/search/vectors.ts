@@ -37,3 +37,27 @@ export class Likeness {
     return best;
   }
 }
+
+/** How much nearer than usual a vector is to the mean of a sample, in which each list holds vectors end to end. */
+export class Blandness {
+  readonly #toMean: Likeness;
+  readonly #usual: number;
+
+  constructor(sample: Uint8Array[], width: number) {
+    const bytes = Math.ceil(width / 8);
+    const all = Buffer.concat(sample);
+    const count = all.length / bytes || 1;
+    const mean = Float32Array.from({ length: width }, (_, at) => {
+      let set = 0;
+      for (let byte = at >> 3; byte < all.length; byte += bytes) set += ((all[byte] ?? 0) >> (at & 7)) & 1;
+      return (2 * set) / count - 1;
+    });
+    const total = mean.reduce((sum, value) => sum + Math.abs(value), 0) || 1;
+    this.#toMean = new Likeness(mean);
+    this.#usual = mean.reduce((sum, value) => sum + value * value, 0) / total;
+  }
+
+  of(signs: Uint8Array, place: number): number {
+    return this.#toMean.to(signs, place) - this.#usual;
+  }
+}
