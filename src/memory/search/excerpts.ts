@@ -42,6 +42,13 @@ export function excerptsOf(sections: Sections, ranked: Scored[]): NoteExcerpt[] 
     return true;
   }
 
+  function widen(draft: Draft): void {
+    // The loop also visits the ids that it adds, so the excerpt grows outwards until nothing more fits.
+    for (const id of draft.ids)
+      for (const offset of [1, -1])
+        if (!shown.has(id + offset) && sections.reaches(id, offset)) add(draft, id + offset);
+  }
+
   for (const { note, id, score, matches } of ranked) {
     const { path } = note;
     const section = sections.passage(id)?.section;
@@ -52,11 +59,6 @@ export function excerptsOf(sections: Sections, ranked: Scored[]): NoteExcerpt[] 
     if (add(draft, id)) drafts.push(draft);
   }
 
-  // The loop also visits the ids that it adds, so an excerpt grows outwards until nothing more fits.
-  for (const draft of drafts)
-    for (const id of draft.ids)
-      for (const offset of [1, -1])
-        if (!shown.has(id + offset) && sections.reaches(id, offset)) add(draft, id + offset);
-
+  drafts.forEach(widen);
   return drafts.map(({ path, text }) => ({ path, text }));
 }
