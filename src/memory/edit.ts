@@ -18,7 +18,7 @@ export class Mistake extends Error {}
 const shown = (line: string) => bare(contentLines(line).join(' '));
 
 /** Lines are named as a prompt shows them, and the rest of the file stays as it was saved. */
-export function applyEdit(text: string, { add = [], remove = [] }: Pick<Edit, 'add' | 'remove'>): string {
+function applyEdit(text: string, { add = [], remove = [] }: Pick<Edit, 'add' | 'remove'>): string {
   const ending = /\r\n?|\n/.exec(text)?.[0] ?? '\n';
   const lines = text.trim() === '' ? [] : text.trimEnd().split(/\r\n?|\n/);
   const unwanted = new Set(remove.map(bare).filter(Boolean));

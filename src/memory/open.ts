@@ -13,8 +13,6 @@ export interface MemoryPorts {
   level?(): Promise<void>;
 }
 
-export type Memory = ReturnType<typeof openMemory>;
-
 /** Memory with no model and no chat, which is all that its commands need. */
 export function openMemory(
   { store, history, search }: MemoryPorts,

@@ -18,7 +18,7 @@ const VARYING = [
 ];
 
 /** What stays the same when one alert fires again. */
-export const fingerprint = (alert: string): string =>
+const fingerprint = (alert: string): string =>
   VARYING.reduce((text, varying) => text.replace(varying, '#'), alert.toLowerCase()).replace(/[\s#]+/g, ' ');
 
 /** A program's message in an alert channel gets one investigation, in its thread. */

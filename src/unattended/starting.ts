@@ -9,7 +9,7 @@ import type { Runner } from '../runs/runner.ts';
 /** Stands for the owner, whom a command that only stores an event need not know. */
 export const OWNER: Destination = { channel: 'owner' };
 
-export const DEDUPE_MS = 24 * 3_600_000;
+const DEDUPE_MS = 24 * 3_600_000;
 
 export interface Occasion {
   task: Task;

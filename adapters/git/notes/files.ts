@@ -26,7 +26,7 @@ export const blobId = (bytes: Buffer, like: string): string =>
 
 export const statOf = (file: string) => lstatSync(file, { throwIfNoEntry: false });
 
-export const unreadable = (path: string, error: unknown): Unreadable => ({
+const unreadable = (path: string, error: unknown): Unreadable => ({
   path,
   problem: `It cannot be read (${(error as NodeJS.ErrnoException).code}). Check its name and its permissions.`,
 });
