@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { utimes } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { CodeReader } from '../../ports/code-reader.ts';
 import type { Locks } from '../../ports/locks.ts';
@@ -12,10 +13,12 @@ import { type Fetched, snapshotOf } from './snapshot.ts';
 
 const FETCH_TIMEOUT_MS = 30 * 60_000;
 
+export const asFolderName = (name: string): string => name.replace(/[^\w.-]/g, '-');
+
 export function mirrorPath(root: string, repository: Repository): string {
   const address = repository.kind === 'hosted' ? repository.cloneUrl : repository.path;
   const digest = createHash('sha256').update(address).digest('hex').slice(0, 10);
-  return join(root, `${repository.name.replace(/[^\w.-]/g, '-')}-${digest}.git`);
+  return join(root, `${asFolderName(repository.name)}-${digest}.git`);
 }
 
 export function gitMirrors(root: string, locks: Locks, authorize: GitAuthorization): CodeReader {
@@ -60,8 +63,10 @@ export function gitMirrors(root: string, locks: Locks, authorize: GitAuthorizati
       const fetching: Promise<Fetched> =
         notYetStarted.get(gitDir) ??
         locks
-          .hold(lock, () => {
+          .hold(lock, async () => {
             notYetStarted.delete(gitDir);
+            // The folder's time says when it was last used. A first use has none yet.
+            await utimes(gitDir, new Date(), new Date()).catch(() => {});
             return repository.kind === 'hosted' ? fetchHosted(repository, lock) : viewFolder(repository);
           })
           .catch((error) => {
