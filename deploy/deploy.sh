@@ -65,7 +65,8 @@ if compose "$old" stop beavers && beavers "$new" upgrade prepare && start "$new"
   end $DEPLOYED 'Deployed, and healthy.'
 fi
 
-compose "$new" stop --timeout 30 beavers || true
+# Removed, since a container that is crashing and restarting can slip past a stop. The volume stays.
+compose "$new" down --timeout 30 || true
 [[ -n $old$running ]] || end $DOWN 'The new image is not healthy, and there is no earlier one. Beavers is down.'
 echo 'Going back to the old image.'
 # The new image may have moved the database to a format that the old one refuses.

@@ -11,7 +11,7 @@ case "$*" in
   pull*) note pull && [ "$nature" != 6 ] ;;
   'image rm'*) note remove ;;
   'compose ps'*) cat running ;;
-  'compose stop'*)
+  'compose stop'* | 'compose down --timeout 30')
     note stop
     while [ -e draining ]; do sleep 0.05; done
     : >running
