@@ -19,7 +19,18 @@ const DATABASE = 'beavers.db';
 const MARK = 'beavers-backup.txt';
 const SCRATCH = '.backup-';
 /** Caches, and what belongs to running processes. Whatever else lies in the home is someone's own, and is saved. */
-const LEFT_OUT = ['cache', 'coders', 'files', 'locks', 'mirrors', 'sandboxes', 'upgrade', 'warm', 'lost+found'];
+const LEFT_OUT = [
+  'address',
+  'cache',
+  'coders',
+  'files',
+  'locks',
+  'mirrors',
+  'sandboxes',
+  'upgrade',
+  'warm',
+  'lost+found',
+];
 const ATTEMPTS = 5;
 
 /** A file can vanish between being listed and being read, as when a change ends or git packs its objects. */
