@@ -7,7 +7,7 @@ import type { Ack, SocketMode } from './socket-mode.ts';
 import { APP_ID, type Channel, type StoredMessage, TEAM_ID, type Workspace } from './workspace.ts';
 
 /** The word for each kind of conversation in scope and subscription names. */
-export const FAMILY: Record<Channel['kind'], string> = { channel: 'channels', group: 'groups', im: 'im' };
+export const FAMILY: Record<Channel['kind'], string> = { channel: 'channels', group: 'groups', im: 'im', mpim: 'mpim' };
 
 export interface SlackEvent {
   type: string;
@@ -112,7 +112,9 @@ export class Events {
 
   #mentionsIn(message: StoredMessage): SlackEvent[] {
     const mentioned = new RegExp(`<@${this.#workspace.bot.id}[|>]`).test(message.text);
-    const { botIsMember } = this.#workspace.channel(message.channel);
+    const { botIsMember, kind } = this.#workspace.channel(message.channel);
+    // Reports differ on whether a group message raises this event, so the app must do without.
+    if (kind === 'mpim') return [];
     if (!mentioned || !botIsMember || !this.#hears('app_mention', 'app_mentions:read')) return [];
     const subtype = message.subtype === 'file_share' ? undefined : message.subtype;
     return [{ ...this.#asEvent(message), type: 'app_mention', subtype }];

@@ -31,7 +31,14 @@ function authorship(workspace: Workspace, { user, subtype }: StoredMessage) {
 export function presentChannel({ id, name, kind, shared, user, botIsMember }: Channel) {
   const common = { id, is_im: kind === 'im', is_archived: false, is_shared: shared, is_ext_shared: shared };
   if (kind === 'im') return { ...common, user };
-  return { ...common, name, is_channel: true, is_mpim: false, is_private: kind === 'group', is_member: botIsMember };
+  return {
+    ...common,
+    name,
+    is_channel: true,
+    is_mpim: kind === 'mpim',
+    is_private: kind !== 'channel',
+    is_member: botIsMember,
+  };
 }
 
 export function presentUser({ id, name, team, guest = false, bot = false, deactivated = false, timeZone }: User) {

@@ -23,6 +23,8 @@ export interface User extends NewUser {
 export interface NewChannel {
   name: string;
   private?: boolean;
+  /** A direct conversation among several people. */
+  groupMessage?: boolean;
   /** Shared with another organisation. */
   shared?: boolean;
   /** Besides the app's bot. Default: every full member of the workspace. */
@@ -34,7 +36,7 @@ export interface NewChannel {
 export interface Channel {
   id: string;
   name: string;
-  kind: 'channel' | 'group' | 'im';
+  kind: 'channel' | 'group' | 'im' | 'mpim';
   shared: boolean;
   members?: string[];
   botIsMember: boolean;
@@ -102,8 +104,8 @@ export class Workspace {
     return [...this.#users.values()].filter(({ external }) => !external);
   }
 
-  addChannel({ name, private: isPrivate, shared = false, members, botIsMember = true }: NewChannel): Channel {
-    const kind = isPrivate ? 'group' : 'channel';
+  addChannel({ name, shared = false, members, botIsMember = true, ...is }: NewChannel): Channel {
+    const kind = is.groupMessage ? 'mpim' : is.private ? 'group' : 'channel';
     return this.#open({ id: this.nextId('C'), name, kind, shared, members, botIsMember });
   }
 
@@ -129,7 +131,7 @@ export class Workspace {
   /** A channel that the app may know of: a private one exists only for its members. */
   visible(id: string): Channel {
     const channel = this.channel(id);
-    if (!channel.botIsMember && channel.kind === 'group') throw new Refusal('channel_not_found');
+    if (!channel.botIsMember && channel.kind !== 'channel') throw new Refusal('channel_not_found');
     return channel;
   }
 
