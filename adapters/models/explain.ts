@@ -18,6 +18,8 @@ const OUT_OF_CREDIT = [
   'billing_error',
   'billing_hard_limit_reached',
 ];
+/** Anthropic answers an empty account with a 400 that has no code of its own. */
+const NO_BALANCE = /credit balance is too low/i;
 const TOO_LONG = ['context_length_exceeded', 'request_too_large'];
 const UNFINISHED = [InvalidResponseDataError, JSONParseError, NoOutputGeneratedError];
 const MAX_QUOTE = 200;
@@ -64,7 +66,7 @@ function explainStatus(target: Target, status: number, { codes, message }: Provi
   const lasting = (text: string) => ({ message: text, retryable: false });
   const hasCode = (wanted: string[]) => codes.some((code) => wanted.includes(code));
 
-  if (status === 402 || hasCode(OUT_OF_CREDIT)) {
+  if (status === 402 || hasCode(OUT_OF_CREDIT) || NO_BALANCE.test(message ?? '')) {
     return lasting(
       `The account behind ${keySetting} is out of credit or at its spending limit. Add credit or raise the limit.`,
     );

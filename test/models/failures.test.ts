@@ -121,3 +121,12 @@ test("an error that is not the provider's is not retried", async () => {
     message: expect.stringContaining('not a function'),
   });
 });
+
+test("Anthropic's 400 for an empty account asks for credit, not for a new conversation", async () => {
+  const error = {
+    type: 'invalid_request_error',
+    message: 'Your credit balance is too low to access the Anthropic API.',
+  };
+  const model = await connect(ANTHROPIC, await answering(400, { type: 'error', error }));
+  expect(await explained(model)).toEqual({ retryable: false, message: expect.stringContaining('Add credit') });
+});
