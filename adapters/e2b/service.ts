@@ -37,7 +37,7 @@ export function connect(settings: FullSettings) {
   return { api, patiently, allPages, explain };
 }
 
-function causeAndFix(error: unknown, { apiUrl, sandboxUrl, template }: FullSettings): string {
+function causeAndFix(error: unknown, { apiUrl, domain, sandboxUrl = `*.${domain}`, template }: FullSettings): string {
   if (error instanceof AuthenticationError) return "it refused the key. Set E2B_API_KEY to one from E2B's dashboard.";
   if (error instanceof RateLimitError) {
     return /concurrent/.test(error.message)

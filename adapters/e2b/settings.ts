@@ -20,9 +20,9 @@ export interface E2BSettings {
   patienceMs?: number;
 }
 
-export type FullSettings = Required<E2BSettings>;
+export type FullSettings = Required<Omit<E2BSettings, 'sandboxUrl'>> & Pick<E2BSettings, 'sandboxUrl'>;
 
-/** The SDK fills any gap from the environment, so none is left. */
+/** The SDK fills any gap from the environment. Only `sandboxUrl` stays open: E2B names each sandbox's own domain. */
 export function withDefaults(settings: E2BSettings): FullSettings {
   if (!settings.apiKey) throw new Error("E2B needs a key. Set E2B_API_KEY to one from E2B's dashboard.");
   const domain = settings.domain || 'e2b.app';
@@ -31,7 +31,6 @@ export function withDefaults(settings: E2BSettings): FullSettings {
     domain,
     sources: settings.sources ?? [],
     apiUrl: settings.apiUrl || `https://api.${domain}`,
-    sandboxUrl: settings.sandboxUrl || `https://sandbox.${domain}`,
     template: settings.template || 'code-interpreter-v1',
     leaseMs: settings.leaseMs ?? 120_000,
     patienceMs: settings.patienceMs ?? 60_000,

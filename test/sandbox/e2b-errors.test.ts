@@ -1,6 +1,8 @@
 import { describe, expect, test, vi } from 'vitest';
+import { connect } from '../../adapters/e2b/service.ts';
+import { withDefaults } from '../../adapters/e2b/settings.ts';
 import { open } from './driver.ts';
-import { isCreate, refuse, useE2B } from './e2b-fixture.ts';
+import { isCreate, refuse, settingsFor, useE2B } from './e2b-fixture.ts';
 import { serve } from './host.ts';
 import { onLinux, useLocalHost } from './local.ts';
 
@@ -62,6 +64,19 @@ describe.runIf(onLinux)('failures on E2B', () => {
     await e2b.kill(e2b.sandboxes[0]?.id ?? '');
     await expect(run('true')).rejects.toThrow('dead: E2B ended it');
     await expect(sandbox.keepAs('a')).rejects.toThrow('dead: E2B ended it');
+  });
+
+  test.each([
+    [undefined, undefined, 'https://sandbox.e2b.app'],
+    ['own.invalid', undefined, 'https://49983-i1.own.invalid'],
+    [undefined, 'cluster.invalid', 'https://49983-i1.cluster.invalid'],
+  ])('with the domain %s, a sandbox that E2B places in %s is at %s', async (domain, placedIn, address) => {
+    const { e2b } = await useE2B();
+    const created = { sandboxID: 'i1', envdVersion: '0.6.4', domain: placedIn };
+    e2b.intercept((request) => isCreate(request) && Response.json(created, { status: 201 }));
+    const { api } = connect(withDefaults(settingsFor(e2b, { domain, sandboxUrl: undefined })));
+    // Creating a sandbox sends nothing to it.
+    expect(Reflect.get(await api.create('base'), 'envdApiUrl')).toBe(address);
   });
 
   test("never come from the SDK's own variables", async () => {
