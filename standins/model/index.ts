@@ -60,6 +60,11 @@ export async function startModel(firstScript: Script, { models, keyless = false 
   }
 
   const app = new Hono()
+    // So that `beavers eval` never takes a script for a model, whatever it is called.
+    .use(async (context, next) => {
+      await next();
+      context.header('x-scripted-model', 'true');
+    })
     .use(async ({ req }, next) => {
       const bearer = req.header('authorization') === `Bearer ${apiKey}`;
       if (keyless || bearer || (dialectOf(req) === anthropic && req.header('x-api-key') === apiKey)) return next();
