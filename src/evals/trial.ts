@@ -1,6 +1,5 @@
 import type { Proposal } from '../../ports/change.ts';
 import type { CommittedNotes } from '../../ports/committed-notes.ts';
-import type { Model } from '../../ports/model.ts';
 import type { Run } from '../../ports/run.ts';
 import type { RunEvent } from '../../ports/run-event.ts';
 import type { Trigger } from '../../ports/trigger.ts';
@@ -22,19 +21,13 @@ export interface Stage {
   close(): Promise<void>;
 }
 
-/** What a trial puts into the pipeline, to see what its events do not say. */
-export interface Probes {
-  watched(model: Model): Model;
-  extension: Extension;
-}
-
 async function linesOf(notes: CommittedNotes): Promise<MemoryLine[]> {
   const read = async ([path, id]: [string, string]) =>
     contentLines(await notes.read(id)).map((text) => ({ path, text }));
   return (await Promise.all([...(await notes.list())].map(read))).flat();
 }
 
-class Observer implements Probes {
+class Observer {
   said: Said = { words: '', verified: [], unverified: [] };
   answer = '';
   proposal?: Proposal;
@@ -45,16 +38,7 @@ class Observer implements Probes {
   outage?: string;
   #outageIsFinal = false;
 
-  watched = (model: Model): Model => ({
-    ...model,
-    explain: (error) => {
-      const explanation = model.explain(error);
-      const timedOut = error instanceof Error && error.name === 'AbortError';
-      this.outage = timedOut ? `${model.name} did not answer in time.` : explanation.message;
-      return explanation;
-    },
-  });
-
+  /** Adds nothing to a run. It is shown the model's checked words apart from those that code adds. */
   extension: Extension = async () => ({
     offers: async ({ blocks, seen }) => {
       this.said = takeApart(blocks, seen);
@@ -67,6 +51,8 @@ class Observer implements Probes {
       this.calls.push(event.name);
       this.usage = addUsage(this.usage, { ...NO_USAGE, toolCalls: 1 });
     }
+    if (event.type === 'turn-failure')
+      this.outage = event.cause === 'interrupted' ? `${event.model} did not answer in time.` : event.message;
     if (event.type === 'turn') {
       // A provider that counts no tokens has not shown that the call was free.
       const cost = event.tokens.input > 0 ? event.cost : null;
@@ -96,9 +82,9 @@ async function play({ teammate, trigger, rejectOrder }: Stage, observer: Observe
   await done.promise;
 }
 
-export async function runTrial(checks: Checks, openStage: (probes: Probes) => Promise<Stage>): Promise<Trial> {
+export async function runTrial(checks: Checks, openStage: (probe: Extension) => Promise<Stage>): Promise<Trial> {
   const observer = new Observer();
-  const stage = await openStage(observer);
+  const stage = await openStage(observer.extension);
   try {
     const { gate } = stage.teammate.memory;
     await gate.takeEdits();

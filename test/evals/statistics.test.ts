@@ -30,8 +30,8 @@ test("repeats that always agree add no certainty: the interval is Wilson's for t
 
 test.each([[[0, 1, 1, 1]], [[0.1, 0.9, 0.95, 1]], [[0.7]]])(
   'with cases as hard as %j, the interval holds the truth and equal runs differ only by noise',
-  (chances) => {
-    const draws = Iterator.from(fc.sample(fc.noBias(fc.nat(9999)), 500_000));
+  async (chances) => {
+    const draws = (await fc.sample(fc.noBias(fc.nat(9999)), { numRuns: 340_000, seed: 1 })).values();
     const random = () => draws.next().value / 10_000;
     const tally = (chance) => ({ passed: times(3, random).filter((draw) => draw < chance).length, scored: 3 });
     const suites = times(1000, () => times(34, () => chances[Math.floor(random() * chances.length)]));

@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { stringify } from 'yaml';
 import { call, setUp } from '../support/beavers.ts';
 
-export const TAX = { 'src/tax.ts': `export const RATE = 19;\n${'// More.\n'.repeat(30)}` };
+const TAX = { 'src/tax.ts': `export const RATE = 19;\n${'// More.\n'.repeat(30)}` };
 export const READ_TAX = call('read_file', { repo: 'api', path: 'src/tax.ts' });
 
 export const aCase = (checks, rest = {}) => ({

@@ -34,7 +34,7 @@ export async function composeEvals(team: Config, root: string, cases: BuiltCase[
     (built): ReadyCase => ({
       name: built.name,
       digest: built.digest,
-      runOnce: () => runTrial(built.checks, (probes) => composeStage({ root, team, models, skills }, built, probes)),
+      runOnce: () => runTrial(built.checks, (probe) => composeStage({ root, team, models, skills }, built, probe)),
     }),
   );
   return { models, ready };

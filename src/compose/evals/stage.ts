@@ -6,9 +6,10 @@ import type { Chat } from '../../../ports/chat.ts';
 import type { ChatContext, EarlierMessage } from '../../../ports/chat-context.ts';
 import type { Sandboxes } from '../../../ports/sandbox.ts';
 import { Config } from '../../config.ts';
+import type { Extension } from '../../conversation/extension.ts';
 import { plainText } from '../../conversation/message.ts';
 import type { Case } from '../../evals/case-file.ts';
-import type { Probes, Stage } from '../../evals/trial.ts';
+import type { Stage } from '../../evals/trial.ts';
 import type { SkillShelf } from '../../extensions/skill-shelf.ts';
 import { skillsExtension } from '../../extensions/skills.ts';
 import { assembleTeammate } from '../../teammate.ts';
@@ -65,11 +66,7 @@ function openThread({ from: requester, earlier: written, request }: Case) {
   return { chat, context, approvers: [terminal.user], trigger: terminal.trigger(request), rejection };
 }
 
-export async function composeStage(
-  parts: StageParts,
-  built: BuiltCase,
-  { watched, extension }: Probes,
-): Promise<Stage> {
+export async function composeStage(parts: StageParts, built: BuiltCase, probe: Extension): Promise<Stage> {
   const config = await freshHome(parts, built.memory);
   const reading = await composeReading(config, { hosted: [], folders: built.folders });
   for (const secret of parts.team.secrets) reading.redactor.learn(secret);
@@ -80,9 +77,9 @@ export async function composeStage(
     ...{ ...reading, ...storage, ...thread, sandboxes: NO_SANDBOXES, ping: notHere, poll: undefined, concurrency: 1 },
     ...(await composeChanges(config, reading)),
     ...(await composeWatchers(config, reading, storage)),
-    models: { front: watched(front), curator: watched(curator), coder: front },
+    models: { front, curator, coder: front },
     policy: config.policy,
-    extensions: [skillsExtension(parts.skills, reading.redactor), extension],
+    extensions: [skillsExtension(parts.skills, reading.redactor), probe],
     notes: await composeNotes(config, reading, 'terminal'),
   });
   return {
