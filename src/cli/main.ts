@@ -7,6 +7,7 @@ import { messageOf } from '../text.ts';
 import { addApiCommands } from './api/commands.ts';
 import { addDashboardCommands } from './dashboard/commands.ts';
 import { example, exit } from './ending.ts';
+import { addEvalCommands } from './eval/commands.ts';
 import { addMemoryCommands } from './memory/commands.ts';
 import { addOperatingCommands } from './operating/commands.ts';
 import { addSetupCommands } from './setup/commands.ts';
@@ -74,6 +75,7 @@ addUnattendedCommands(program);
 addDashboardCommands(program);
 addApiCommands(program);
 addOperatingCommands(program);
+addEvalCommands(program);
 
 program
   .command('excerpt')
