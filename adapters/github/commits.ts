@@ -3,6 +3,7 @@ import type { ForgeReader } from '../../ports/forge-reader.ts';
 import { refusedWith } from './failure.ts';
 import type { GetClient, Read } from './get-client.ts';
 import { readIn } from './names.ts';
+import { unlessPullRequestsAreOff } from './repositories.ts';
 import { optionalText, pullSchema, toFacts } from './shapes.ts';
 
 const PULL_REQUESTS_SEARCHED = 500;
@@ -29,9 +30,11 @@ export const commitReader =
     // A commit's own list of pull requests leaves out those from forks.
     const open = at('pulls', 'pull requests', { state: 'open', sort: 'updated', direction: 'desc' });
     const [pulls, branches] = await Promise.all([
-      client.list(open, z.array(pullSchema), PULL_REQUESTS_SEARCHED),
+      client
+        .list(open, z.array(pullSchema), PULL_REQUESTS_SEARCHED)
+        .then(({ items }) => items, unlessPullRequestsAreOff(client, repo)),
       client.one(at(`${path}/branches-where-head`, 'branches'), branchList),
     ]);
-    const pullRequests = pulls.items.map(toFacts).filter(({ head }) => head === found.sha);
+    const pullRequests = pulls.map(toFacts).filter(({ head }) => head === found.sha);
     return { author: found.author?.login, pullRequests, branches };
   };

@@ -30,6 +30,17 @@ const repositoryPage = z.array(repositorySchema);
 const installationPage = z.object({ repositories: repositoryPage }).transform((page) => page.repositories);
 const labelPage = z.array(z.object({ name: z.string() }).transform((label) => label.name));
 
+/** For `catch`: a repository with pull requests switched off answers their lists with a 404, as if it were missing. */
+export const unlessPullRequestsAreOff =
+  (client: GetClient, repo: string) =>
+  async (error: unknown): Promise<never[]> => {
+    if (!refusedWith(error, 404)) throw error;
+    const read = { target: repo, path: repoPath(repo), subject: `the repository ${repo}` };
+    const { has_pull_requests } = await client.one(read, z.object({ has_pull_requests: z.boolean().default(true) }));
+    if (has_pull_requests) throw error;
+    return [];
+  };
+
 export const labelReader =
   (client: GetClient): ForgeReader['labels'] =>
   async (repo, signal) =>

@@ -5,7 +5,7 @@ import type { Level } from './credentials.ts';
 import { branchTip, changedFiles, isAhead } from './git.ts';
 import { checkedBody, issueJson, issueUrl } from './issue-routes.ts';
 import type { PullRequest } from './records.ts';
-import { found, invalid, paged } from './replies.ts';
+import { found, invalid, notFound, paged } from './replies.ts';
 import { type Repository, sameName } from './repository.ts';
 
 const newPullRequest = z.object({
@@ -83,6 +83,7 @@ export function pullRoutes(routes: Routes): void {
 
   routes.get('/repos/:owner/:repo/pulls', async (c) => {
     const repository = authorized(c, 'pull_requests');
+    if (!repository.hasPullRequests) throw notFound();
     const { state = 'open', head = '' } = c.req.query();
     // GitHub silently ignores a `head` that lacks its owner.
     const [, branch] = head.split(':');

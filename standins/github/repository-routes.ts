@@ -8,6 +8,7 @@ const repositoryJson = (c: Context<Env>, repository: Repository) => ({
   full_name: repository.name,
   owner: { login: repository.owner },
   private: repository.private,
+  has_pull_requests: repository.hasPullRequests,
   default_branch: repository.defaultBranch,
   html_url: repository.webUrl,
   clone_url: `${originOf(c)}/${repository.name}.git`,

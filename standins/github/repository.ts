@@ -43,6 +43,7 @@ export class Repository {
   defaultBranch: string;
   drafts: boolean;
   hasIssues = true;
+  hasPullRequests = true;
   appInstalled: boolean;
   /** Every branch refuses new commits whose signatures are not verified. */
   requiresSignatures = false;

@@ -179,3 +179,17 @@ test.each([
   const world = await startWorld({ appPermissions: { contents: 'read', pull_requests: 'read' } });
   await expect(poller(world, [kind], world.withApp()).news()).rejects.toThrow(permission);
 });
+
+test('a repository with pull requests switched off still reports its issues and checks', async () => {
+  const world = await startWorld();
+  const { repository, main } = world;
+  repository.hasPullRequests = false;
+  const { news } = poller(world, ALL_KINDS);
+  await news();
+  repository.clockAheadMs = 60_000;
+  repository.addIssue({ title: 'New' });
+  repository.addStatus({ commit: main, context: 'preview', state: 'failure' });
+  expect((await news()).map(({ kind }) => kind).sort()).toEqual(['check', 'issue opened']);
+  const { forge } = connectGitHubReader(world.withToken());
+  expect(await forge.commit(REPO, main, new AbortController().signal)).toMatchObject({ pullRequests: [] });
+});

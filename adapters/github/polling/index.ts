@@ -1,6 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import type { ForgeEvent, PollEvents } from '../../../ports/forge-events.ts';
 import type { GetClient, Page } from '../get-client.ts';
+import { unlessPullRequestsAreOff } from '../repositories.ts';
 import { checkWatcher, WATCHED_FOR_MS } from './checks.ts';
 import { digestOf, readCursor, writeCursor } from './cursor.ts';
 import { commentsMade, issuesOpened } from './issues.ts';
@@ -22,16 +23,17 @@ export function eventPoller(client: GetClient): PollEvents {
 
   async function look(sweep: Sweep, kinds: readonly ForgeEvent['kind'][]): Promise<Sighting[]> {
     const wants = (...some: ForgeEvent['kind'][]) => some.some((kind) => kinds.includes(kind));
+    const orNone = unlessPullRequestsAreOff(client, sweep.repo);
     // In this order, so that each pull request that has changed is in the second list.
-    const changes = wants('pull request opened', 'review requested') ? await recentChanges(sweep) : [];
+    const changes = wants('pull request opened', 'review requested') ? await recentChanges(sweep).catch(orNone) : [];
     const needsPulls = wants('pull request opened', 'review requested', 'review', 'check');
-    const pulls = needsPulls ? await recentPulls(sweep, wants('check') ? WATCHED_FOR_MS : 0) : [];
+    const pulls = needsPulls ? await recentPulls(sweep, wants('check') ? WATCHED_FOR_MS : 0).catch(orNone) : [];
     const finders: Record<ForgeEvent['kind'], () => Sighting[] | Promise<Sighting[]>> = {
       check: () => checksEnded(sweep, pulls),
       'issue opened': () => issuesOpened(sweep),
       'pull request opened': () => pullRequestsOpened(sweep, pulls, changes),
       'review requested': () => reviewsRequested(sweep, pulls, changes),
-      comment: () => commentsMade(sweep),
+      comment: () => commentsMade(sweep).catch(orNone),
       review: () => reviewsSubmitted(sweep, pulls),
     };
     return (await Promise.all([...new Set(kinds)].map((kind) => finders[kind]()))).flat();
