@@ -26,7 +26,18 @@ export const TIMEOUT_MS = 15_000;
 export const errorCode = (error: unknown): string | undefined =>
   error instanceof WebAPIPlatformError ? error.data.error : undefined;
 
-const SLACK_TROUBLE = ['internal_error', 'fatal_error', 'service_unavailable', 'request_timeout', 'ratelimited'];
+const SLACK_TROUBLE = [
+  'internal_error',
+  'fatal_error',
+  'service_unavailable',
+  'request_timeout',
+  'ratelimited',
+  'rate_limited',
+  'update_failed',
+  'fetch_members_failed',
+  'external_channel_migrating',
+  'team_added_to_org',
+];
 
 /** Slack said no, as opposed to failing. */
 export const isRefusal = (error: unknown): boolean => !SLACK_TROUBLE.includes(errorCode(error) ?? 'internal_error');

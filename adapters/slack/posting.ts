@@ -10,7 +10,7 @@ import { slackPlacing } from './placing.ts';
 import { type Part, render } from './render.ts';
 
 const WAITING = 'hourglass_flowing_sand';
-const UNEDITABLE = ['message_not_found', 'cant_update_message', 'edit_window_closed'];
+const UNEDITABLE = ['message_not_found', 'cant_update_message', 'edit_window_closed', 'block_mismatch'];
 const ALREADY_SO = ['already_reacted', 'no_reaction', 'message_not_found'];
 
 export function slackPosting(
@@ -27,6 +27,8 @@ export function slackPosting(
     if (created) return;
     await placing.edit(place, part).catch(async (error) => {
       if (!UNEDITABLE.includes(errorCode(error) ?? '')) throw error;
+      // Slack may keep a stream's rich text from becoming sections. Its unchecked draft should not stay.
+      if (errorCode(error) === 'block_mismatch') await api((client) => client.chat.delete(place)).catch(() => {});
       // The placeholder was deleted, or is locked. The answer is still owed.
       await placing.forget(part.marker);
       await showPart(to, part);

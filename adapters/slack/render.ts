@@ -1,6 +1,6 @@
 import type { KnownBlock } from '@slack/web-api';
 import type { Button, Message } from '../../ports/message.ts';
-import { escapeText, mrkdwnPieces, pack, SECTION_CHARACTERS } from './mrkdwn.ts';
+import { bytesIn, escapeText, mrkdwnPieces, pack, SECTION_BYTES } from './mrkdwn.ts';
 
 export interface Part {
   /** Marks the message, so that it can be found again after a crash. */
@@ -9,7 +9,8 @@ export interface Part {
   blocks: KnownBlock[];
 }
 
-const MESSAGE_CHARACTERS = 3800;
+// Slack refuses an edit whose text is over 4,000 bytes, though its documentation says characters.
+const MESSAGE_BYTES = 3800;
 const TITLE_AND_FOOTER = 200;
 export const TRANSIENT = ':transient';
 
@@ -39,14 +40,14 @@ export const actions = (buttons: Button[]): KnownBlock => ({
   })),
 });
 
-function groupIntoMessages(pieces: string[]): string[][] {
+function groupIntoMessages(pieces: string[], limit: number): string[][] {
   const groups: string[][] = [];
   let size = Number.POSITIVE_INFINITY;
   for (const piece of pieces) {
-    size += piece.length + 2;
-    if (size > MESSAGE_CHARACTERS - TITLE_AND_FOOTER) {
+    size += bytesIn(piece) + 2;
+    if (size > limit) {
       groups.push([]);
-      size = piece.length;
+      size = bytesIn(piece);
     }
     groups.at(-1)?.push(piece);
   }
@@ -55,7 +56,8 @@ function groupIntoMessages(pieces: string[]): string[][] {
 
 /** The title goes on the first part, and the buttons and footer on the last. */
 export function render(key: string, { title, blocks, buttons, footer }: Message): Part[] {
-  const groups = groupIntoMessages(blocks.flatMap(mrkdwnPieces));
+  const around = Math.max(TITLE_AND_FOOTER, bytesIn(escapeText([title, '', footer].join('\n\n'))));
+  const groups = groupIntoMessages(blocks.flatMap(mrkdwnPieces), MESSAGE_BYTES - around);
   return groups.map((pieces, index) => {
     const heading = index === 0 && title ? [title] : [];
     const isLast = index === groups.length - 1;
@@ -63,7 +65,7 @@ export function render(key: string, { title, blocks, buttons, footer }: Message)
     const marker = markerOf(key, index);
     const all: KnownBlock[] = [
       ...heading.map((text) => ({ type: 'header', text: plain(text) }) as const),
-      ...pack(pieces, '\n\n', SECTION_CHARACTERS).map(section),
+      ...pack(pieces, '\n\n', SECTION_BYTES).map(section),
       ...(isLast && buttons ? [actions(buttons)] : []),
       ...closing.map((text): KnownBlock => ({ type: 'context', elements: [plain(text)] })),
     ];

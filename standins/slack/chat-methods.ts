@@ -8,7 +8,7 @@ import { POSTING, TIER_3, TIER_4 } from './rate-limits.ts';
 import { Refusal } from './refusal.ts';
 import type { StoredMessage, Workspace } from './workspace.ts';
 
-const MAX_EDITED_TEXT = 4000;
+const MAX_EDITED_BYTES = 4000;
 
 /** What the app's messages did, beyond being stored. */
 export interface Effects {
@@ -71,7 +71,7 @@ export function chatMethods(workspace: Workspace, events: Events, effects: Effec
         const message = ownMessage(args, 'cant_update_message');
         if (message.streaming) throw new Refusal('streaming_state_conflict');
         const previous = { ...message };
-        workspace.revise(message, acceptContent(args, MAX_EDITED_TEXT));
+        workspace.revise(message, acceptContent(args, MAX_EDITED_BYTES));
         message.metadata = args.metadata ?? message.metadata;
         expose(message, args);
         events.edited(message, previous);

@@ -71,12 +71,12 @@ export const contentArguments = z.object({
 });
 
 /** Applies Slack's limits to what a call wants to show. A post's long text is cut silently, an edit's is refused. */
-export function acceptContent(args: z.infer<typeof contentArguments>, maxText = Number.POSITIVE_INFINITY): Content {
+export function acceptContent(args: z.infer<typeof contentArguments>, maxBytes = Number.POSITIVE_INFINITY): Content {
   const { text = '', markdown_text: markdown } = args;
   if (markdown && (text || args.blocks)) throw new Refusal('markdown_text_conflict');
   const blocks = acceptBlocks(markdown ? [{ type: 'markdown', text: markdown }] : (args.blocks ?? []));
   if (!text && blocks.length === 0) throw new Refusal('no_text');
-  if (text.length > maxText) throw new Refusal('msg_too_long');
+  if (Buffer.byteLength(text) > maxBytes) throw new Refusal('msg_too_long');
   return { text: markdown || text.slice(0, TRUNCATED_AT), blocks };
 }
 

@@ -171,3 +171,30 @@ test('when a later part of a reply is refused, the earlier parts stay', async ()
     expect.stringContaining('The rest of my message was refused'),
   ]);
 });
+
+test('a long answer in Japanese arrives whole, though Slack counts an edit in bytes', async () => {
+  const t = await setUp(scripted({ front: [{ text: '送料は五十ドルから無料です。'.repeat(250) }] }));
+  await t.serve();
+  const ts = t.mention('送料は?');
+  await t.settled();
+  const shown = t.replies(ts).map(({ text }) => text);
+  expect(shown.join('').match(/送/g)).toHaveLength(250);
+});
+
+test.each(['update_failed', 'rate_limited', 'block_mismatch'])(
+  'an edit that meets %s leaves one answer',
+  async (error) => {
+    const t = await setUp(scripted({ front: [{ text: 'The answer.' }] }));
+    await t.serve();
+    const remove = t.slack.intercept(({ method, args }) => {
+      if (method !== 'chat.update' || !String(args.text).startsWith('The answer.')) return undefined;
+      remove();
+      return { error };
+    });
+    const ts = t.mention('Well?');
+    await t.settled();
+    expect(t.replies(ts).map((reply) => [reply.text.split('\n')[0], t.isFinal(reply)])).toEqual([
+      ['The answer.', true],
+    ]);
+  },
+);
