@@ -25,6 +25,8 @@ export async function openPostgres(
     keepAlive: true,
   });
   pool.on('error', (error) => log.warn('A connection to PostgreSQL broke', error));
+  // While one is lent out the pool does not listen, and its query reports the break.
+  pool.on('connect', (client) => client.on('error', () => {}));
   try {
     const own = await pool.connect();
     await migrate(own).catch((error) => {

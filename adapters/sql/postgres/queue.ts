@@ -48,21 +48,33 @@ export async function postgresQueue(pool: Pool, replicas: Replicas, clock: Clock
   // The database's clock decides what is due.
   const inSeconds = (time: number) => Math.max(0, time - clock.now()) / 1000;
 
+  const leases = new Map<string, { id: string; retryCount: number }>();
   const take: Take = async (queue, batchSize) => {
     await queues.fetch(queue);
-    return (await boss.fetch<Data>(queue, { batchSize })).map(({ id, retryCount, data }) => {
+    return (await boss.fetch<Data>(queue, { batchSize })).flatMap(({ id, retryCount, data }) => {
+      const lapsed = leases.get(id);
+      if (lapsed) {
+        // This replica is still at work on it, and its claims do not keep itself out.
+        lapsed.retryCount = retryCount;
+        return [];
+      }
       const lease = { id, retryCount };
+      leases.set(id, lease);
       const beat = setInterval(
         () => boss.touch(queue, lease).catch((error) => log.warn('A lease was not renewed', error)),
         BEAT_MS,
       );
-      const remove = async () => {
+      const letGo = () => {
         clearInterval(beat);
+        if (leases.get(id) === lease) leases.delete(id);
+      };
+      const remove = async () => {
+        letGo();
         await boss.deleteJob(queue, lease);
       };
       async function putOff(until: number | undefined, attempts: number): Promise<void> {
         if (until === undefined) return remove();
-        clearInterval(beat);
+        letGo();
         await boss.fail(queue, lease);
         await boss.update(queue, { ...data, attempts }, { id, startAfter: inSeconds(until) });
       }

@@ -1,11 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { EventEmitter } from 'node:events';
-import { setTimeout } from 'node:timers/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import type { PoolClient } from 'pg';
 import type { Replicas } from '../../../ports/replicas.ts';
 
 const RETRY_MS = { first: 5, longest: 200 };
+// A broken network tells neither side. The replica gives up first, so that no claim is ever held twice.
+const SILENCE_MS = { beat: 2500, replica: 20_000, database: 30_000 };
 const LOCK = 'hashtextextended(current_schema() || $1, 0)';
 
 /**
@@ -26,15 +28,18 @@ export async function postgresReplicas(client: PoolClient, onLost: (error: Error
     const [from, topic, news] = JSON.parse(payload);
     if (from !== self) heard.emit(`about ${topic}`, news);
   });
-  // So that a machine that vanishes holds nothing for more than half a minute.
-  await client.query(
-    'set tcp_keepalives_idle = 10; set tcp_keepalives_interval = 5; set tcp_keepalives_count = 3; listen beavers',
-  );
+  // PostgreSQL 13 has only the second, which needs the keep-alives and does not see past a proxy.
+  await client.query(`
+    select set_config(name, '${SILENCE_MS.database}', false) from pg_settings
+      where name in ('idle_session_timeout', 'tcp_user_timeout');
+    set tcp_keepalives_idle = 10; set tcp_keepalives_interval = 5; listen beavers`);
+  const silence = setTimeout(() => onLost(new Error('It has stopped answering.')), SILENCE_MS.replica).unref();
+  setInterval(() => ask('select 1').then(() => silence.refresh(), onLost), SILENCE_MS.beat).unref();
 
   return {
     async claim(name, work) {
       for (let wait = RETRY_MS.first; !(await tryLock(name)); wait = Math.min(wait * 2, RETRY_MS.longest))
-        await setTimeout(wait);
+        await sleep(wait);
       try {
         return await work();
       } finally {
