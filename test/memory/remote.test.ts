@@ -1,0 +1,146 @@
+import { execFileSync } from 'node:child_process';
+import { globSync, mkdtempSync, readFileSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { openNotes } from '../../adapters/git/notes/index.ts';
+import { ALONE } from '../../adapters/sql/alone.ts';
+import { sqliteLocks } from '../../adapters/sql/locks.ts';
+import { packageFile } from '../../src/package-files.ts';
+import { gitIn } from '../../standins/sample-repository.ts';
+import { scripted, setUp } from '../support/beavers.ts';
+import { FACT, writeFiles } from '../support/memory.ts';
+
+function rig() {
+  const root = mkdtempSync(join(tmpdir(), 'beavers-remote-'));
+  onTestFinished(() => rmSync(root, { recursive: true, force: true }));
+  function emptyRemote(name = 'remote.git') {
+    rmSync(join(root, name), { recursive: true, force: true });
+    gitIn(root, 'init', '--quiet', '--bare', '--initial-branch=main', name);
+    return join(root, name);
+  }
+  async function open(name, url) {
+    const folder = join(root, name, 'memory');
+    const { store, level } = await openNotes({
+      ...{ folder, starter: packageFile('memory'), locks: sqliteLocks(join(root, name, 'locks')) },
+      ...{ surfaces: ['slack'], remote: url && { url, replicas: ALONE } },
+    });
+    const write = (text) =>
+      store.write(async (writer) => writer.commit([{ path: 'team.md', text }], 'Note', await store.committed.list()));
+    return { folder, level, write, read: () => readFileSync(join(folder, 'team.md'), 'utf8') };
+  }
+  return { root, emptyRemote, open };
+}
+
+// Copies that are started within one second have the same first commit.
+async function withOwnStart({ folder }) {
+  gitIn(folder, 'commit', '--quiet', '--amend', '--date=2001-01-01T00:00:00Z', '--no-edit');
+  gitIn(folder, 'update-ref', 'refs/announced/start', 'HEAD');
+}
+
+test('memory from before the move is kept when a new replica reaches the remote first', async () => {
+  const { emptyRemote, open } = rig();
+  const before = await open('old');
+  await withOwnStart(before);
+  await before.write(FACT);
+  const remote = emptyRemote();
+  const fresh = await open('fresh', remote);
+  const old = await open('old', remote);
+  await fresh.level();
+  expect([old.read(), fresh.read()]).toEqual([FACT, FACT]);
+});
+
+test('a remote that was lost is filled again, even if a new replica reaches it first', async () => {
+  const { emptyRemote, open } = rig();
+  const remote = emptyRemote();
+  await withOwnStart(await open('old'));
+  const old = await open('old', remote);
+  await old.write(FACT);
+  emptyRemote();
+  await old.level();
+  expect(gitIn(remote, 'show', 'main:team.md')).toBe(FACT);
+
+  emptyRemote();
+  await open('fresh', remote);
+  await old.level();
+  expect([old.read(), gitIn(remote, 'show', 'main:team.md')]).toEqual([FACT, FACT]);
+});
+
+test('a rewritten remote is followed, and another remote is added to', async () => {
+  const { root, emptyRemote, open } = rig();
+  const [first, second] = [emptyRemote(), emptyRemote('second.git')];
+  const copy = await open('copy', first);
+  await copy.write('To be purged.');
+  const pushAnew = (remote, files) => {
+    const folder = writeFiles(mkdtempSync(join(root, 'by-hand-')), files);
+    gitIn(folder, 'init', '--quiet');
+    gitIn(folder, 'add', '--all');
+    gitIn(folder, 'commit', '--quiet', '-m', 'Start memory');
+    gitIn(folder, 'push', '--quiet', '--force', remote, 'HEAD:refs/heads/main');
+  };
+  pushAnew(first, { 'team.md': FACT });
+  await copy.level();
+  expect([copy.read(), gitIn(first, 'rev-list', '--count', 'main')]).toEqual([FACT, '1']);
+
+  pushAnew(second, { 'README.md': '# Memory' });
+  await open('copy', second);
+  expect(gitIn(second, 'ls-tree', '--name-only', 'main')).toBe('README.md\nteam.md');
+});
+
+test('a new replica that fails between its first fetch and taking that in starts the next time', async () => {
+  const { emptyRemote, open } = rig();
+  const remote = emptyRemote();
+  await (await open('first', remote)).write(FACT);
+  const second = await open('second');
+  await withOwnStart(second);
+  const inTheWay = join(second.folder, '.git', 'beavers-draft');
+  writeFiles(inTheWay, { file: '' });
+  await expect(open('second', remote)).rejects.toThrow('EISDIR');
+  rmSync(inTheWay, { recursive: true });
+  expect((await open('second', remote)).read()).toBe(FACT);
+});
+
+test('the locks of a killed git stop neither a fetch nor a push', async () => {
+  const { emptyRemote, open } = rig();
+  const remote = emptyRemote();
+  const [one, other] = [await open('one', remote), await open('other', remote)];
+  await other.level();
+  for (const lock of [`${remote}/refs/heads/main.lock`, `${other.folder}/.git/refs/remotes/shared/main.lock`]) {
+    writeFileSync(lock, '');
+    utimesSync(lock, 0, 0);
+  }
+  await one.write(FACT);
+  await other.level();
+  expect(other.read()).toBe(FACT);
+});
+
+test.runIf(process.platform === 'linux')('a token in the address reaches no command line, file or error', async () => {
+  const { github } = await setUp(scripted({}));
+  const { root, emptyRemote, open } = rig();
+  const gitDir = emptyRemote();
+  github.addRepository('acme/memory', { gitDir, private: true, defaultBranch: 'main' });
+  const addressWith = (login) => `${github.url.replace('//', `//${login}@`)}/acme/memory.git`;
+  const commands = new Set();
+  const watch = setInterval(() => {
+    for (const file of globSync('/proc/[0-9]*/cmdline')) {
+      try {
+        const command = readFileSync(file, 'utf8');
+        if (command.includes(`${new URL(github.url).host}/acme/memory`)) commands.add(command);
+      } catch {
+        // It has ended.
+      }
+    }
+  }, 50);
+  onTestFinished(() => clearInterval(watch));
+
+  const copy = await open('copy', addressWith(`beavers:${github.token}`));
+  await copy.write(FACT);
+  expect(gitIn(gitDir, 'show', 'main:team.md')).toBe(FACT);
+  while (commands.size === 0) await copy.level();
+  expect([...commands].join()).not.toContain(github.token);
+  expect(() => execFileSync('grep', ['-rq', github.token, root])).toThrow();
+
+  const { message } = await open('other', addressWith('a-wrong-token')).catch((error) => error);
+  expect(message).toContain('that its token may write');
+  expect(message).not.toContain('a-wrong-token');
+});
