@@ -1,3 +1,4 @@
+import pRetry from 'p-retry';
 import type { Queue } from '../../ports/queue.ts';
 import type { Replicas } from '../../ports/replicas.ts';
 import type { Run, RunState, RunStore } from '../../ports/run.ts';
@@ -93,7 +94,7 @@ export class Runner {
     if (created) events.emitter(run)({ type: 'state', state: run.state.is });
     const stored = created ? run : await runs.find(run.trigger);
     // A crash may have come between storing and scheduling.
-    if (stored?.version === 0) await this.schedule(stored);
+    if (stored?.version === 0) await this.#scheduleSurely(stored);
     return created;
   }
 
@@ -103,13 +104,22 @@ export class Runner {
     if (!moved) return false;
     this.#abort(run.id, moved.version);
     this.#parts.replicas.tell('redirected', JSON.stringify([run.id, moved.version]));
-    await this.schedule(moved);
+    await this.#scheduleSurely(moved);
     return true;
   }
 
   /** For what this replica keeps in memory about a run that another has taken further. */
   onMovedElsewhere(listener: (runId: string, state: StateName) => void): void {
     this.#parts.replicas.hear('moved', (news) => listener(...(JSON.parse(news) as [string, StateName])));
+  }
+
+  /** If the disk fills just after a run is stored, nothing but a restart would come back for it. */
+  async #scheduleSurely(run: Run): Promise<void> {
+    const schedule = () => this.schedule(run);
+    await schedule().catch((error) => {
+      pRetry(schedule, { retries: Number.POSITIVE_INFINITY, maxTimeout: 5000, unref: true }).catch(() => {});
+      throw error;
+    });
   }
 
   #abort(runId: string, redirectedTo: number): void {
