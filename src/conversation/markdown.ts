@@ -120,5 +120,11 @@ export function parseMarkdown(markdown: string, checker: CitationChecker): Block
     });
   }
 
-  return blocks(Lexer.lex(markdown), 0);
+  try {
+    return blocks(Lexer.lex(markdown), 0);
+  } catch (error) {
+    // Quotes or lists nested a thousand deep overflow the stack. The answer is still owed.
+    if (!(error instanceof RangeError)) throw error;
+    return [{ kind: 'text', spans: checker.prose(markdown) }];
+  }
 }
