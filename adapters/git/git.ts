@@ -115,7 +115,9 @@ export async function* gitLines(args: string[], options: GitOptions): AsyncGener
   if (unfinished) yield unfinished;
 }
 
-/** Reads lines of `<commit> <ref>`. */
+/** Reads lines of `<commit> <ref>`. A ref can hold U+2028, which ends a line for `.` and `$` but not for git. */
 export function parseRefs(listing: string): Map<string, string> {
-  return new Map([...listing.matchAll(/^([0-9a-f]+)[ \t](.+)$/gm)].map(([, id = '', ref = '']) => [ref, id]));
+  return new Map(
+    [...listing.matchAll(/(?<![^\n])([0-9a-f]+)[ \t]([^\n]+)/g)].map(([, id = '', ref = '']) => [ref, id]),
+  );
 }

@@ -59,8 +59,11 @@ export function snapshotOf(cwd: string, objects: ObjectReader, { refs, defaultBr
     async *search(commit, { query, regex, ignoreCase, path }, signal) {
       const flags = ['-z', '-n', '--column', '-I', regex ? '-P' : '-F', ...(ignoreCase ? ['-i'] : [])];
       const options = { cwd, signal, judgeByComplaint: true };
+      let nameSoFar = '';
       for await (const found of gitLines(['grep', ...flags, '-e', query, commit, ...pathspec(path)], options)) {
-        const [file = '', line, byte, text] = found.split('\0');
+        const [file = '', line, byte, text] = (nameSoFar + found).split('\0');
+        // A file's name can hold a line break.
+        nameSoFar = line === undefined ? `${file}\n` : '';
         if (text === undefined || !file.startsWith(commit)) continue;
         const column = Buffer.from(text).toString('utf8', 0, Number(byte) - 1).length;
         yield { path: file.slice(commit.length + 1), line: Number(line), column, text };
