@@ -21,7 +21,7 @@ import { logExcerpt } from '../../src/reading/forge-log.ts';
 import { heuristicFindings } from '../../src/secrets/heuristics.ts';
 import { Redactor } from '../../src/secrets/redactor.ts';
 import { sanitise } from '../../src/secrets/sanitise.ts';
-import { fingerprint } from '../../src/unattended/alerts.ts';
+import { hearAlert } from '../../src/unattended/alerts.ts';
 import { parseSchedule } from '../../src/unattended/schedules/file.ts';
 import { timingOf } from '../../src/unattended/schedules/timing.ts';
 
@@ -58,6 +58,17 @@ const isBoolean = (result) => assert.equal(typeof result, 'boolean');
 const isWithin = (part: string, whole: string) => {
   return whole.split('').reduce((found, unit) => found + Number(unit === part[found]), 0) === part.length;
 };
+
+function fingerprint(text: string): Promise<string> {
+  const { promise, resolve, reject } = Promise.withResolvers<string>();
+  const parts = {
+    redactor,
+    starter: { startUnlessRecent: resolve },
+    policy: { unattended: { alert_channels: ['C1'] } },
+  };
+  hearAlert(parts, { destination: { channel: 'C1' }, text }).catch(reject);
+  return promise;
+}
 
 export const PARSERS: Record<string, Parser> = {
   'citations in Markdown': {
@@ -156,7 +167,7 @@ export const PARSERS: Record<string, Parser> = {
   },
   'alert fingerprints': {
     pieces: words('abcdef0 f 2030-01-07 t10:00 mon jan· am http 500 % https://a'),
-    parse: (text) => [5, 17.25].map((share) => fingerprint(`${text} is at ${share}%`)),
+    parse: (text) => Promise.all([5, 17.25].map((share) => fingerprint(`Load is at ${share}% ${text.slice(0, 5000)}`))),
     holds: ([first, second]) => assert.equal(first, second),
   },
   'secret heuristics': {

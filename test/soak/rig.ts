@@ -28,7 +28,7 @@ ci_failures.channel = "${checks}"
 
 function mountSmallDisk(folder: string): boolean {
   try {
-    execFileSync('mount', ['-t', 'tmpfs', '-o', 'size=192m,mode=700', 'soak', folder], { stdio: 'ignore' });
+    execFileSync('/bin/mount', ['-t', 'tmpfs', '-o', 'size=192m,mode=700', 'soak', folder], { stdio: 'ignore' });
     return true;
   } catch {
     return false;
@@ -94,7 +94,7 @@ export async function startRig(inNamespaces: boolean) {
 
     async close() {
       await server.stop('SIGKILL');
-      if (hasSmallDisk) execFileSync('umount', ['--lazy', home]);
+      if (hasSmallDisk) execFileSync('/bin/umount', ['--lazy', home]);
       rmSync(home, { recursive: true, force: true, maxRetries: 5 });
       await world.close();
     },
