@@ -10,6 +10,7 @@ import { assembleMemory } from './memory/assemble.ts';
 import type { MemoryPorts } from './memory/open.ts';
 import { hopelessRequest } from './memory/requests.ts';
 import type { Catalog } from './reading/catalog.ts';
+import { repeat, tolerated } from './repeating.ts';
 import { refusal } from './runs/access.ts';
 import { answerSteps } from './runs/answer-steps.ts';
 import { Controls, type PressHandler } from './runs/controls.ts';
@@ -99,7 +100,7 @@ export function assembleTeammate(parts: TeammateParts) {
 
   const inbox = new Intake({ ...parts, runner, controls, events, marks, board, notice: unattended.hearAlert });
 
-  const timers: NodeJS.Timeout[] = [];
+  let stops: (() => void)[] = [];
   return {
     inbox,
     catalogFor,
@@ -124,23 +125,17 @@ export function assembleTeammate(parts: TeammateParts) {
       await memory.start();
       // A terminal's runs end with it.
       if (parts.origin === 'terminal') return;
-      const upkeep = () => Promise.all([clearUp({ ...parts, runner }), memory.tidy()]);
-      timers.push(setInterval(upkeep, UPKEEP_MS));
-      const watchCi = async () => {
+      const upkeep = async () => void (await Promise.all([clearUp({ ...parts, runner }), memory.tidy()]));
+      const watchCi = tolerated(log, 'CI was not looked at', async () => {
         if ((await parts.replicas.leads()) && !(await unattended.holds.paused())) await ciWatch?.look();
-      };
-      timers.push(
-        setInterval(
-          () => watchCi().catch((error) => log.warn('CI was not looked at', error)),
-          limits.ci_poll_seconds * 1000,
-        ),
-      );
+      });
+      stops = [repeat(UPKEEP_MS, upkeep), repeat(limits.ci_poll_seconds * 1000, watchCi)];
       unattended.start();
       void upkeep();
     },
 
     async stop(): Promise<void> {
-      timers.forEach(clearInterval);
+      for (const stop of stops) stop();
       unattended.stop();
       await queue.stop();
       await Promise.all([delegation.stop(), memory.stop()]);

@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import type { Clock } from '../../ports/clock.ts';
 import type { Block, Button } from '../../ports/message.ts';
 import type { Deed, Offer } from '../../ports/offer.ts';
@@ -78,6 +79,8 @@ export const offerSteps = ({ outbox, deeds }: OfferParts): Pick<Steps, 'offering
 
   async chosen(run, { attempt, emit }) {
     const { offer, decision } = run.state;
+    const digest = hash('sha256', JSON.stringify(offer.deed));
+    if (attempt === 1) emit({ type: 'decision', digest, verdict: decision.verdict, by: decision.by });
     const ending = async () => {
       if (decision.verdict === 'expired') return line('Nobody accepted this within a week, so nothing was done.');
       if (decision.verdict !== 'approved') return line('Declined by ', person(decision.by), '.');

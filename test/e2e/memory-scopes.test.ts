@@ -185,6 +185,10 @@ test('what Beavers found out itself is kept only when its requester confirms the
   expect(memoryGit(t, 'show', `HEAD:repos/${REPO}/core.md`)).toBe(`- ${found}`);
   expect(memoryGit(t, 'log', '-1', '--format=%b')).toMatch(/^Confirmed by requester in https/);
 
+  const decisions = () =>
+    t.query("select event ->> 'verdict' as verdict from events where event ->> 'type' = 'decision'");
+  await expect.poll(decisions).toContainEqual({ verdict: 'approved' });
+
   const { stdout, stderr } = await t.cli(['ask', '--yes', 'Three?']);
   expect([stdout.includes('Remember this?'), stderr.includes('needs a yes')]).toEqual([true, true]);
   expect(memoryGit(t, 'rev-list', '--count', 'HEAD')).toBe('2');
