@@ -12,7 +12,7 @@ export interface Contender {
   prepare(world: World): () => ChildProcess;
 }
 
-export const MODEL = 'anthropic/claude-sonnet-4-6';
+const MODEL = 'anthropic/claude-sonnet-4-6';
 const GATEWAY_PORT = 18_789;
 // A group of its own, so that all of its processes can be counted and ended.
 const ALONE = { detached: true, stdio: 'ignore' } as const;

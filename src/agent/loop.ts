@@ -2,13 +2,11 @@ import { setMaxListeners } from 'node:events';
 import type { Model } from '../../ports/model.ts';
 import { SpendRefusal } from '../spend/refusal.ts';
 import type { Ending, LoopRequest, LoopResult } from './loop-types.ts';
-import { Transcript } from './transcript.ts';
+import { problemOf, Transcript } from './transcript.ts';
 
 export type { LoopRequest, LoopResult };
 
 const wrapUpMs = (maxMs: number) => Math.min(maxMs / 5, 60_000);
-const problemOf = (model: Model, error: unknown) =>
-  (error instanceof SpendRefusal ? error : model.explain(error)).message;
 
 /**
  * The one loop behind the front agent, the coder and the curator. It reports failure, and throws only when unattended

@@ -30,6 +30,8 @@ export function definitionOf({ name, description, input, schema: given }: Omit<T
     const { $schema: _, ...compact } = z.toJSONSchema(input, {
       io: 'input',
       override({ jsonSchema }) {
+        // llama.cpp cannot build a grammar for a longer limit. The input is still held to it.
+        if ((jsonSchema.maxLength ?? 0) > 1000) delete jsonSchema.maxLength;
         if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
         if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
       },

@@ -1,4 +1,5 @@
 import type { ModelMessage, ToolResultPart } from 'ai';
+import type { Model } from '../../ports/model.ts';
 import { SpendRefusal } from '../spend/refusal.ts';
 import { hasImages, withoutImages } from './images.ts';
 import type { Ending, LoopRequest, LoopResult } from './loop-types.ts';
@@ -8,6 +9,8 @@ import { addUsage, NO_USAGE } from './usage.ts';
 
 const MAX_CALLS_PER_TURN = 25;
 const since = (started: number) => Math.round((performance.now() - started) * 10) / 10;
+export const problemOf = (model: Model, error: unknown) =>
+  (error instanceof SpendRefusal ? error : model.explain(error)).message;
 
 /** One loop's conversation with its model: each turn, the results of its calls, and what they cost. */
 export class Transcript {

@@ -24,3 +24,8 @@ test.each(['anthropic/scripted', 'openai/scripted', 'openai-compatible/scripted'
       expect(later.slice(0, requests[index].length)).toBe(requests[index]);
   },
 );
+
+test('no tool states a length that llama.cpp cannot make a grammar of', async () => {
+  const { stdout } = await (await setUp(scripted({}))).cli(['tool', '--list']);
+  expect(Math.max(...stdout.matchAll(/"maxLength":(\d+)/g).map(([, length]) => Number(length)))).toBe(1000);
+});
