@@ -13,10 +13,11 @@ export async function composeNotes(config: Config, home: Home, surface: 'slack' 
   const { locks, log, redactor } = home;
   const url = memoryRemote(config, redactor);
   const replicas = (url && (await composeShared(config, home))?.replicas) || ALONE;
+  const onUnusable = (error: unknown) => log.warn('Memory is read from the last copy, and cannot be written', error);
   const notes = await openNotes({
     ...{ folder: join(config.home, 'memory'), starter: packageFile('memory'), locks },
     surfaces: surface === 'slack' ? ['slack'] : ['terminal', 'slack'],
-    remote: url ? { url, replicas } : undefined,
+    remote: url ? { url, replicas, onUnusable } : undefined,
   });
   return { ...notes, search: composeSearch(config, { notes: notes.store.committed, locks, log }) };
 }

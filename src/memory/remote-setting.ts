@@ -1,4 +1,5 @@
 import { isAbsolute, resolve } from 'node:path';
+import { unescape as percentDecoded } from 'node:querystring';
 import type { Config } from '../config.ts';
 import { Catalog } from '../reading/catalog.ts';
 import type { Redactor } from '../secrets/redactor.ts';
@@ -17,8 +18,9 @@ export function memoryRemote(config: Config, redactor: Pick<Redactor, 'learn'>):
   const url = URL.parse(given);
   if (!isAbsolute(given) && !/^(https?|file):$/.test(url?.protocol ?? ''))
     throw new Error(`${NAME} must be an address such as https://USER:TOKEN@HOST/team/memory.git, or a full path.`);
-  for (const secret of [url?.username, url?.password])
-    redactor.learn(secret === 'x-access-token' ? '' : (secret ?? ''));
+  // A user's name is no secret, unless it stands in for the token.
+  const token = (url?.password !== 'x-oauth-basic' && url?.password) || url?.username || '';
+  for (const spelling of [token, percentDecoded(token)]) redactor.learn(spelling);
 
   const list = config.listsRepositories ? config.repositories() : { hosted: [], folders: [] };
   const path = url ? decodeURI(url.pathname) : given;

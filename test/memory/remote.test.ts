@@ -1,12 +1,14 @@
 import { execFileSync } from 'node:child_process';
-import { globSync, mkdtempSync, readFileSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
+import { globSync, mkdtempSync, readFileSync, renameSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { openNotes } from '../../adapters/git/notes/index.ts';
 import { ALONE } from '../../adapters/sql/alone.ts';
 import { sqliteLocks } from '../../adapters/sql/locks.ts';
+import { memoryRemote } from '../../src/memory/remote-setting.ts';
 import { packageFile } from '../../src/package-files.ts';
+import { Redactor } from '../../src/secrets/redactor.ts';
 import { gitIn } from '../../standins/sample-repository.ts';
 import { scripted, setUp } from '../support/beavers.ts';
 import { FACT, writeFiles } from '../support/memory.ts';
@@ -113,6 +115,33 @@ test('the locks of a killed git stop neither a fetch nor a push', async () => {
   await other.level();
   expect(other.read()).toBe(FACT);
 });
+
+test('while the remote is down a server starts on its last copy, and doctor fails', async () => {
+  const { emptyRemote, open } = rig();
+  const remote = emptyRemote();
+  await (await open('other', remote)).write(FACT);
+  const t = await setUp(scripted({}), { env: { BEAVERS_MEMORY_REMOTE: remote } });
+  await t.cli(['status']);
+  renameSync(remote, `${remote}.away`);
+  const server = await t.serve();
+  await t.ask('When do we deploy?');
+  expect(t.requestsBy('front')[0].system).toContain(FACT);
+  expect(server.output).toContain('Memory is read from the last copy');
+  expect(JSON.parse((await t.cli(['doctor', '--json'])).stdout).checks).toContainEqual(
+    expect.objectContaining({ name: 'Memory', status: 'failed', detail: expect.stringContaining('Check its address') }),
+  );
+});
+
+test.each(['beavers-memory:a%2Flong%2Ftoken', 'a%2Flong%2Ftoken:x-oauth-basic', 'a%2Flong%2Ftoken'])(
+  'of the login %s, the token is a secret and the name is not',
+  (login) => {
+    const redactor = new Redactor();
+    memoryRemote({ databaseUrl() {}, optional: () => `https://${login}@git.example.com/team/memory.git` }, redactor);
+    expect(redactor.redactKnown('beavers-memory a%2Flong%2Ftoken a/long/token')).toBe(
+      'beavers-memory [redacted] [redacted]',
+    );
+  },
+);
 
 test.runIf(process.platform === 'linux')('a token in the address reaches no command line, file or error', async () => {
   const { github } = await setUp(scripted({}));

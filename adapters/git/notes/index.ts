@@ -33,7 +33,10 @@ export async function openNotes({ folder, starter, locks, surfaces, remote: shar
   const store = noteStore(cwd, listed, everywhere, remote);
   // A writer is first brought level with the remote.
   const level = () => store.write(async () => {});
-  await level();
+  await level().catch(async (error) => {
+    if (!(await remote.hasAgreed())) throw error;
+    shared.onUnusable(error);
+  });
   const sharedHistory: NoteHistory = {
     ...history,
     unannounced: () => level().then(history.unannounced),

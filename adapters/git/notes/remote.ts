@@ -13,6 +13,8 @@ export interface RemoteSettings {
   /** An https address, which may hold a token, or a folder. */
   url: string;
   replicas: Replicas;
+  /** The remote has worked before, and memory was opened without it. */
+  onUnusable(error: unknown): void;
 }
 
 export type Remote = ReturnType<typeof noteRemote>;
@@ -109,6 +111,7 @@ export function noteRemote(cwd: string, { url: given, replicas }: RemoteSettings
   return {
     push,
     agree: (commit: string) => patientGit(cwd, ['update-ref', agreedRef, commit]),
+    hasAgreed: async () => (await idOf(agreedRef)) !== '',
     pushMark: (mark: string) => reach('push', 'shared', `+${mark}:${mark}`).catch(explain),
 
     /** The commit that both should be at, which the remote then has. Undefined if it moved meanwhile. */

@@ -16,7 +16,8 @@ function unlistedRepositories(config: Config, paths: string[]): string[] {
 }
 
 export async function checkMemory(config: Config): Promise<Finding[]> {
-  const { gate, reader, search, refusals } = await memoryHere(config);
+  const { gate, reader, search, refusals, level } = await memoryHere(config);
+  await level?.();
   await gate.takeEdits();
   const paths = [...(await gate.committed.list()).keys()];
   const reach = terminalReach();

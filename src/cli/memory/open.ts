@@ -10,14 +10,15 @@ import { note } from '../note.ts';
 /** Memory for one command. A server on the same home finds its commits, and tells the owner in Slack. */
 export async function memoryHere(config = new Config(process.env)) {
   const home = composeHome(config);
-  const memory = openMemory(await composeNotes(config, home, 'terminal'), { ...home, onNews: async () => {} });
+  const notes = await composeNotes(config, home, 'terminal');
+  const memory = openMemory(notes, { ...home, onNews: async () => {} });
   const { gate, history } = memory;
   const chat = await composeOwnersTerminal();
   const outbox = new Outbox(chat, home.redactor, home.log);
   const announcer = new Announcer({ history, gate: { refusedEdits: [] }, outbox, owner: chat.owner });
   const refusals = () => Promise.all(gate.refusedEdits.map((edit) => describeRefused(edit, home.redactor)));
   return {
-    ...{ ...home, ...memory, config, outbox, refusals },
+    ...{ ...home, ...memory, config, outbox, refusals, level: notes.level },
     announce: () => announcer.announce(),
 
     async takeEdits(): Promise<void> {
