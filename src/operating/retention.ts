@@ -21,8 +21,16 @@ export interface RetentionParts {
 }
 
 export const DAY_MS = 24 * 3_600_000;
-// A batch holds up everything else for a millisecond or two, so answers have the process nearly all the time.
-const REST_MS = 10;
+const REST = { timesWorked: 9, mostMs: 1000 };
+
+/** Rests in proportion to the work, so that answers have nine tenths of the process on a machine of any speed. */
+function resting(signal: AbortSignal): () => Promise<void> {
+  let began = performance.now();
+  return async () => {
+    await setTimeout(Math.min((performance.now() - began) * REST.timesWorked, REST.mostMs), undefined, { signal });
+    began = performance.now();
+  };
+}
 
 /** When this database first had a limit. What it held then counts from that day, so an upgrade removes nothing. */
 async function limitedSince({ ledger, history, clock, log }: RetentionParts, days: number): Promise<number> {
@@ -54,7 +62,7 @@ export async function pruneRecords(parts: RetentionParts, signal: AbortSignal): 
     const pull = catalog.lists(repo) ? await forge?.pullRequest(repo, number).catch(() => undefined) : undefined;
     return pull !== undefined && pull.state !== 'open';
   }
-  const removed = await history.prune({ before, isOver, rest: () => setTimeout(REST_MS, undefined, { signal }) });
+  const removed = await history.prune({ before, isOver, rest: resting(signal) });
   await ledger.set('retention:pruned', now);
   if (removed > 0) log.info(`Removed ${counted(removed, 'finished run')} older than ${keepDays} days.`);
 }
