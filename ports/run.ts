@@ -122,6 +122,8 @@ export interface RunStore {
   unfinished(origin: Trigger['origin']): Promise<Run[]>;
   /** Those in the trigger's thread or lane, oldest first. */
   unfinishedBeside(trigger: Trigger): Promise<Run[]>;
+  /** Of any origin but a terminal. */
+  inStates(names: RunState['is'][]): Promise<Run[]>;
   /** Events in this state, oldest first. */
   inState(name: 'due' | 'delivering' | 'dead', query?: { lane?: string; limit?: number }): Promise<Run[]>;
   countIn(name: 'due' | 'delivering' | 'dead'): Promise<number>;

@@ -21,7 +21,7 @@ import { noticeSteps } from './runs/notice-steps.ts';
 import { offerSteps, pressOffer } from './runs/offers.ts';
 import { ProgressBoard } from './runs/progress.ts';
 import { Runner } from './runs/runner.ts';
-import { clearUp } from './runs/upkeep.ts';
+import { clearUp, rescheduleStranded } from './runs/upkeep.ts';
 import { assembleUnattended, type UnattendedParts } from './unattended/assemble.ts';
 
 export interface TeammateParts
@@ -42,6 +42,7 @@ export type Teammate = ReturnType<typeof assembleTeammate>;
 
 const NOTICE_SLOTS = 16;
 const CURATOR_SLOTS = 2;
+const SWEEP_MS = 15_000;
 const UPKEEP_MS = 3_600_000;
 
 /** Joins the parts of the core. It is given ports, and is the same behind Slack and a terminal. */
@@ -129,7 +130,10 @@ export function assembleTeammate(parts: TeammateParts) {
       const watchCi = tolerated(log, 'CI was not looked at', async () => {
         if ((await parts.replicas.leads()) && !(await unattended.holds.paused())) await ciWatch?.look();
       });
-      stops = [repeat(UPKEEP_MS, upkeep), repeat(limits.ci_poll_seconds * 1000, watchCi)];
+      const sweep = tolerated(log, 'Stranded runs were not looked for', async () => {
+        if (await parts.replicas.leads()) await rescheduleStranded({ runs, runner });
+      });
+      stops = [repeat(UPKEEP_MS, upkeep), repeat(SWEEP_MS, sweep), repeat(limits.ci_poll_seconds * 1000, watchCi)];
       unattended.start();
       void upkeep();
     },

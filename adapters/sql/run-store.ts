@@ -83,6 +83,11 @@ export function sqlRunStore(db: Database): RunStore {
       );
     },
 
+    async inStates(names) {
+      const anywhere = runs.where(UNFINISHED).where('origin', 'in', ['slack', 'api', 'event']);
+      return (await anywhere.where('state_name', 'in', names).execute()).map(toRun);
+    },
+
     async inState(name, { lane, limit } = {}) {
       const found = runs
         .where(UNFINISHED)

@@ -5,7 +5,7 @@ import type { Sandboxes } from '../../ports/sandbox.ts';
 import type { Staging } from '../../ports/staging.ts';
 import { KEPT_MS } from '../delegation/steps.ts';
 import type { Runner } from './runner.ts';
-import { expired } from './states.ts';
+import { expired, type StateName } from './states.ts';
 
 interface UpkeepParts {
   runs: RunStore;
@@ -36,4 +36,12 @@ export async function clearUp({ runs, runner, sandboxes, staging, clock, log }: 
   await Promise.all(
     [expire(), sandboxes.reap()].map((work) => work.catch((error) => log.warn('Clearing up failed', error))),
   );
+}
+
+// What a press or a stop leads to. Nothing sends either again.
+const REDIRECTED: StateName[] = ['decided', 'released', 'chosen', 'closing', 'absorbed'];
+
+/** A replica can die between moving a run and giving it a job, and then may never start again. */
+export async function rescheduleStranded({ runs, runner }: Pick<UpkeepParts, 'runs' | 'runner'>): Promise<void> {
+  for (const run of await runs.inStates(REDIRECTED)) await runner.schedule(run);
 }

@@ -117,6 +117,15 @@ describe.runIf(hasPostgres)('replicas on PostgreSQL', () => {
     expect((await t.allTitled(second.ts, 'Receipt', 2))[1].text).toContain('/pull/2');
   });
 
+  test('a press that was stored by a replica that then died is carried out by another', async () => {
+    const t = await setUpReplicas(changeScript(), 1);
+    const { card } = await t.propose();
+    await t.settled(0);
+    const decided = `(state::jsonb || '{"is": "decided", "decision": {"verdict": "rejected", "by": "${t.owner}", "at": 1}}')::text`;
+    await t.query(`update runs set state_name = 'decided', state = ${decided}, version = version + 1`);
+    await t.slack.waitFor(() => card.text.includes('Rejected'));
+  });
+
   test('memory is one history: writes from all replicas are kept, announced once, and undone from any', async () => {
     const curator = [
       ({ messages }) => call('edit_memory', { file: 'team.md', add: [/Fact \d+\./.exec(messages[0].text)[0]] }),
