@@ -130,6 +130,21 @@ export function sqlHistory(db: Database): History {
     }
   }
 
+  /** The totals of past days and of finished runs, which no cap reads again. */
+  async function pruneSpend(pruning: Pruning, needed: Set<string>): Promise<void> {
+    const all = db.selectFrom('spend').select(['account', 'updated_at']).orderBy('account').limit(BATCH);
+    const after = (last?: { account: string; updated_at: number }) =>
+      all.where('account', '>', last?.account ?? '').execute();
+    for await (const rows of batches(pruning, after)) {
+      const accounts = rows
+        .filter(
+          ({ account, updated_at }) => updated_at < pruning.before && !idsIn(account).some((id) => needed.has(id)),
+        )
+        .map(({ account }) => account);
+      if (accounts.length > 0) await db.deleteFrom('spend').where('account', 'in', accounts).execute();
+    }
+  }
+
   return {
     hasRunsBefore: async (time) => Boolean(await runs.select('id').where('created_at', '<', time).executeTakeFirst()),
 
@@ -138,6 +153,7 @@ export function sqlHistory(db: Database): History {
       const needed = await neededRuns(pruning);
       const removed = await pruneRuns(pruning, needed);
       await pruneEffects(pruning, needed);
+      await pruneSpend(pruning, needed);
       await pruneApi(db, pruning.before);
       return removed;
     },

@@ -4,6 +4,7 @@ import { sqlHistory } from '../../adapters/sql/history.ts';
 import { openSqlite, sqlEffects, sqlRunStore } from '../../adapters/sql/index.ts';
 
 import { openPostgres } from '../../adapters/sql/postgres/index.ts';
+import { sqlSpend } from '../../adapters/sql/spend.ts';
 import { hasPostgres, usePostgres } from '../support/postgres.ts';
 
 const newDatabase = usePostgres();
@@ -21,6 +22,7 @@ async function open(kind) {
     await runs.create({ id, trigger, state, version: 1, createdAt: OLD, admitted: true });
     await runs.record([{ runId: id, at: endedAt, event: { type: 'state', state: state.is } }]);
     await effects.once({ key: `slack:${id}:reply:0`, perform: async () => 'posted' });
+    await sqlSpend(db, { now: () => OLD }).add([`run:${id}`], { microdollars: 1, tokens: 1 });
     return id;
   }
   const prune = (rest = async () => {}) => sqlHistory(db).prune({ before: LIMIT, isOver: async () => true, rest });
@@ -43,6 +45,7 @@ describe.each(hasPostgres ? ['SQLite', 'PostgreSQL'] : ['SQLite'])('%s', (kind) 
     expect(await prune()).toBe(120);
     expect(await column('runs', 'id')).toEqual([...needed, endedLately].sort());
     expect(await column('events', 'run_id')).toEqual([...needed, endedLately].sort());
+    expect(await column('spend', 'account')).toEqual(needed.map((id) => `run:${id}`).sort());
     expect(await column('effects', 'key')).toEqual(needed.map((id) => `slack:${id}:reply:0`).sort());
   });
 
