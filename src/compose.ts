@@ -90,8 +90,10 @@ export async function composeService(config: Config) {
     events: teammate.events,
     async stop(): Promise<void> {
       stopRetention();
-      await slack.stop();
+      // Slack keeps nothing for an app that is away, so requests are stored for as long as the drain lasts.
       await teammate.stop();
+      await slack.stop();
+      await teammate.events.flush();
       http.close();
       release();
     },

@@ -21,6 +21,7 @@ export interface RetentionParts {
 }
 
 export const DAY_MS = 24 * 3_600_000;
+const FORGOTTEN = 'retention:before';
 const REST = { timesWorked: 9, mostMs: 1000 };
 
 /** Rests in proportion to the work, so that answers have nine tenths of the process on a machine of any speed. */
@@ -31,6 +32,10 @@ function resting(signal: AbortSignal): () => Promise<void> {
     began = performance.now();
   };
 }
+
+/** Whether the run of a message from this time may have been removed. */
+export const mayBeForgotten = async (ledger: Ledger, sentAt: number): Promise<boolean> =>
+  sentAt < ((await ledger.get<number>(FORGOTTEN)) ?? 0);
 
 /** When this database first had a limit. What it held then counts from that day, so an upgrade removes nothing. */
 async function limitedSince({ ledger, history, clock, log }: RetentionParts, days: number): Promise<number> {
@@ -62,6 +67,7 @@ export async function pruneRecords(parts: RetentionParts, signal: AbortSignal): 
     const pull = catalog.lists(repo) ? await forge?.pullRequest(repo, number).catch(() => undefined) : undefined;
     return pull !== undefined && pull.state !== 'open';
   }
+  await ledger.set(FORGOTTEN, Math.max(before, (await ledger.get<number>(FORGOTTEN)) ?? 0));
   const removed = await history.prune({ before, isOver, rest: resting(signal) });
   await ledger.set('retention:pruned', now);
   if (removed > 0) log.info(`Removed ${counted(removed, 'finished run')} older than ${keepDays} days.`);

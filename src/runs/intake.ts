@@ -2,10 +2,12 @@ import { randomUUID } from 'node:crypto';
 import { setImmediate } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
 import pLimit from 'p-limit';
+import type { Ledger } from '../../ports/ledger.ts';
 import type { Replicas } from '../../ports/replicas.ts';
 import type { Run } from '../../ports/run.ts';
 import type { Inbox, Press, Trigger } from '../../ports/trigger.ts';
 import { inOrderByKey } from '../in-order.ts';
+import { mayBeForgotten } from '../operating/retention.ts';
 import type { Redactor } from '../secrets/redactor.ts';
 import { type AdmissionParts, admit, REQUEST_CHARACTERS, saysStop } from './admission.ts';
 import type { RunEvents } from './events.ts';
@@ -21,6 +23,7 @@ export interface IntakeParts extends AdmissionParts {
   marks: Marks;
   redactor: Redactor;
   replicas: Replicas;
+  ledger: Ledger;
   board: Pick<ProgressBoard, 'reserve'>;
   notice: Inbox['notice'];
 }
@@ -104,6 +107,8 @@ export class Intake implements Inbox {
         this.#parts.board.reserve(earlier);
         return earlier.version === 0 ? runner.schedule(earlier) : undefined;
       }
+      // An edit delivers a mention again, however old it is.
+      if (trigger.origin === 'slack' && (await mayBeForgotten(this.#parts.ledger, trigger.sentAt))) return;
 
       const { lane = trigger.lane, ...admission } = await admit(this.#parts, trigger);
       const text = await redactor.redactCertain(trigger.text.slice(0, REQUEST_CHARACTERS));

@@ -25,7 +25,7 @@ async function stoppingMidAnswer(toml = '') {
     await t.settled();
     expect(t.firstLines(ts)).toEqual(['Here it is.']);
   }
-  return { server, answer, expectOneAnswerAfterRestart };
+  return { t, server, answer, expectOneAnswerAfterRestart };
 }
 
 test('SIGTERM lets a coder finish, starts no waiting change, and the next start publishes both', async () => {
@@ -64,4 +64,14 @@ test('drain_minutes bounds the wait', async () => {
   expect(await server.exited).toEqual([0, null]);
   await expect.poll(() => server.output).toContain('Stopped without waiting for 1 answer');
   await expectOneAnswerAfterRestart();
+});
+
+test('a request that arrives during the drain is stored, and is answered after the next start', async () => {
+  const { t, server, answer, expectOneAnswerAfterRestart } = await stoppingMidAnswer();
+  const late = t.mention('Another question');
+  await expect.poll(() => t.query("select id from runs where state_name = 'accepted'")).toHaveLength(1);
+  answer.release();
+  expect([await server.exited, t.requestsBy('front').length]).toEqual([[0, null], 1]);
+  await expectOneAnswerAfterRestart();
+  expect(t.firstLines(late)).toEqual(['Here it is.']);
 });

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
 import { expect, test } from 'vitest';
 import { changeScript, scripted, setUp } from '../support/beavers.ts';
+import { clockOf } from '../support/clock.ts';
 import { FACT, tell, toOwner } from '../support/memory.ts';
 
 const DAY = 86_400_000;
@@ -93,4 +94,20 @@ test('a mirror goes once it is unlisted, unused for a month, and lends to no cha
 test.each(['0', '6', '7.5', '"never"'])('keep_days = %s is refused with what it may be', async (value) => {
   const t = await setUp(scripted({}), { toml: `[operating]\nkeep_days = ${value}` });
   expect((await t.cli(['serve'])).stderr).toMatch(/keep_days.*days from 7, or "forever"/);
+});
+
+test('editing a mention whose run was removed does not ask it again', async () => {
+  const t = await setUp(scripted({}));
+  const clock = clockOf(t);
+  const server = await t.serve();
+  const { thread_ts: ts } = await t.ask('Long ago');
+  await t.settled();
+  await server.kill();
+  clock.advance(90 * DAY);
+  await t.serve();
+  await pruned(t);
+
+  t.slack.edit({ channel: t.channel, ts, text: `<@${t.slack.botUserId}> Long ago, edited` });
+  await t.ask('Now');
+  expect(asked(t)).toEqual(['Now']);
 });
