@@ -36,6 +36,7 @@ COPY bin bin
 COPY dashboard/assets dashboard/assets
 COPY memory memory
 COPY prompts prompts
+COPY evals/cases evals/cases
 COPY --from=build /app/dist dist
 
 ENV BEAVERS_HOME=/data BEAVERS_HOST=0.0.0.0 BEAVERS_VOLUME=required PORT=8377
