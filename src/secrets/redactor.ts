@@ -6,6 +6,8 @@ import { type Finding, heuristicFindings } from './heuristics.ts';
 export const MASK = '[redacted]';
 // Shorter values, such as the dummy key of a local model server, would match ordinary words.
 const SHORTEST_SECRET = 12;
+// These cannot be stripped from a message, since emoji and some scripts need them.
+const INVISIBLE = /\p{Default_Ignorable_Code_Point}/gu;
 
 // The profiler keeps an entry for every scan for ever.
 secretLintProfiler.setEnabled(false);
@@ -22,7 +24,22 @@ export class Redactor {
     if (secret.length >= SHORTEST_SECRET) this.#known.add(secret);
   }
 
+  /** Also finds one that invisible characters have split, which a reader sees whole. */
   async find(text: string): Promise<Finding[]> {
+    const visible = text.replace(INVISIBLE, '');
+    if (visible === text) return this.#scan(text);
+    const gaps = [...text.matchAll(INVISIBLE)];
+    const inText = (position: number) =>
+      gaps.reduce((at, { 0: gap, index }) => (index <= at ? at + gap.length : at), position);
+    const split = (await this.#scan(visible)).map((finding) => ({
+      ...finding,
+      start: inText(finding.start),
+      end: inText(finding.end - 1) + 1,
+    }));
+    return [...(await this.#scan(text)), ...split];
+  }
+
+  async #scan(text: string): Promise<Finding[]> {
     const source = { content: text, filePath: 'text', contentType: 'text' } as const;
     const { messages } = await lintSource({ source, options: { config: { rules: scanners }, noPhysicFilePath: true } });
     const linted = messages.map(({ range: [start, end], ruleId }) => ({
