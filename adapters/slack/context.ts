@@ -54,7 +54,7 @@ export function slackContext({ api, self, people, settings, cacheFolder }: Conte
   }
 
   return {
-    wordsOf: async ({ actor, text }) => (await new Names(people, self).ofRequest(actor, text)).request,
+    wordsOf: ({ actor, text }) => new Names(people, self).withMembersOnly(actor, text),
 
     async conversation(trigger) {
       const names = new Names(people, self);

@@ -29,6 +29,14 @@ export class Names {
     return { requester: this.#label(actor), request: this.#fill(text) };
   }
 
+  /** For a model that takes the words as the requester's own: someone who may not ask must get no say by a name. */
+  async withMembersOnly(actor: string, text: string): Promise<string> {
+    const mentioned = [...new Set(idsIn(text))].filter((id) => !this.#labels.has(id)).slice(0, MAX_LOOK_UPS);
+    const people = await Promise.all(mentioned.map((id) => this.#people.get(id).catch(() => undefined)));
+    await this.#learn([actor, ...mentioned.filter((_, index) => people[index]?.standing === 'member')]);
+    return this.#fill(text);
+  }
+
   readonly inMessages = async (messages: EarlierMessage[]): Promise<EarlierMessage[]> => {
     const newestFirst = messages.toReversed();
     const fields = ['speaker', 'text', 'reactions'] as const;
