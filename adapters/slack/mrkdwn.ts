@@ -57,12 +57,18 @@ function textLines(spans: Span[]): string[] {
   return lines.flatMap((chunks) => pack(['', ...chunks], '', LINE_BYTES));
 }
 
+/** A backtick in the text can undo a code span, which is all that keeps the address in it from being fetched. */
+function withInertCode(spans: Span[]): Span[] {
+  if (!spans.some(({ text }) => text.includes('`'))) return spans;
+  return spans.map((span) => (span.code ? { ...span, text: span.text.replaceAll('://', ':\u200b//') } : span));
+}
+
 /** One block as pieces of mrkdwn, each fit for a section and each with its own fences. */
 export function mrkdwnPieces(block: Block): string[] {
   if (block.kind === 'code') {
     const pieces = pack(textLines([{ text: block.text }]), '\n', LINE_BYTES);
     return pieces.map((code) => `\`\`\`\n${code}\n\`\`\``);
   }
-  const lines = textLines(block.spans).map((line) => (block.kind === 'quote' ? `>${line}` : line));
+  const lines = textLines(withInertCode(block.spans)).map((line) => (block.kind === 'quote' ? `>${line}` : line));
   return pack(lines, '\n', SECTION_BYTES).filter((piece) => piece.trim() !== '');
 }

@@ -10,11 +10,12 @@ const STEPS_SHOWN = 5;
 
 /**
  * Slack reads a draft as Markdown, before its citations are checked. A zero-width space breaks whatever would page
- * someone or be a link. Drafts end between words, so a longer one always begins with what a shorter one became.
+ * someone, be a link, or be a heading like a receipt's. Drafts end between words, so a longer one always begins with
+ * what a shorter one became.
  */
 const defuse = (text: string) =>
   text.replace(
-    /<(?=[!@#]|[a-z]+:)|\.(?=[a-z]{2,}[/?])|@(?=here|channel|everyone)|\](?=[(:])|:(?=\/\/)|www(?=\.)/gi,
+    /<(?=[!@#]|[a-z]+:|(?:a|img)\s)|\.(?=[a-z]{2,}[/?])|@(?=here|channel|everyone)|\](?=[(:])|:(?=\/\/)|www(?=\.)|(?<=^[^a-z\n]{0,20})#(?=\s)|^[ >]*[=-]+(?= *\n)/gim,
     '$&\u200b',
   );
 

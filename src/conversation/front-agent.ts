@@ -111,6 +111,10 @@ export class FrontAgent {
     supervision: Supervision,
   ): Promise<Answer> {
     const reading = new Reading(this.#parts.catalogFor(run.trigger), this.#parts.code, change.seen);
+    // The coder wrote the diff and what the tests print, so an address in those is a model's own.
+    reading.evidence.confineUrlsTo(
+      change.proposal.targets.flatMap(({ repository }) => (repository.kind === 'hosted' ? repository.webUrl : [])),
+    );
     reading.evidence.sawUrlsIn(outcome.receipt);
     const output = {
       type: 'text',

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { Lexer, type MarkedToken, type Token, type Tokens } from 'marked';
 import type { Block, Span } from '../../ports/message.ts';
 import type { CitationChecker } from './citations.ts';
@@ -20,6 +21,24 @@ function joinLiterals(tokens: MarkedToken[]): MarkedToken[] {
     else joined.push({ type: 'text', raw: token.raw, text: '' });
   }
   return joined;
+}
+
+/** An escape or a link's label can spell an address that the parser never saw, and a bare one could be fetched. */
+function withoutBareAddresses(block: Block): Block {
+  if (block.kind === 'code') return block;
+  const isPlain = ({ url, code }: Span) => !url && !code;
+  const plain = block.spans.map((span) => (isPlain(span) ? span.text : ' '.repeat(span.text.length))).join('');
+  if (!plain.includes('://')) return block;
+  const joined: Span[] = [];
+  for (const span of block.spans) {
+    const previous = joined.at(-1);
+    if (previous && isPlain(span) && isDeepStrictEqual({ ...previous, text: '' }, { ...span, text: '' }))
+      previous.text += span.text;
+    else joined.push({ ...span });
+  }
+  const split = (span: Span) =>
+    span.text.split(/(https?:\/\/\S+)/i).map((text, index) => ({ ...span, text, ...(index % 2 && { code: true }) }));
+  return { ...block, spans: joined.flatMap((span) => (isPlain(span) ? split(span) : span)) };
 }
 
 /** Parses a model's Markdown into literal text. HTML stays text, images become addresses, and links are checked. */
@@ -121,7 +140,7 @@ export function parseMarkdown(markdown: string, checker: CitationChecker): Block
   }
 
   try {
-    return blocks(Lexer.lex(markdown), 0);
+    return blocks(Lexer.lex(markdown), 0).map(withoutBareAddresses);
   } catch (error) {
     // Quotes or lists nested a thousand deep overflow the stack. The answer is still owed.
     if (!(error instanceof RangeError)) throw error;

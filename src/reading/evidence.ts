@@ -7,6 +7,7 @@ const URL = /https?:\/\/[^\s<>"'`|()[\]]*[^\s<>"'`|()[\].,;:!?]/g;
 export class Evidence {
   readonly #files = new Map<string, SeenFile>();
   readonly #urls: Set<string>;
+  #sites: string[] | undefined;
 
   constructor(earlier: Seen = { files: [], urls: [] }) {
     this.#urls = new Set(earlier.urls);
@@ -31,9 +32,15 @@ export class Evidence {
     ];
   }
 
+  /** From now on, an address counts only if it lies under one of these. */
+  confineUrlsTo(sites: string[]): void {
+    this.#sites = sites;
+  }
+
   sawUrlsIn(text: string, exceptIn = ''): void {
     const excepted = exceptIn.match(URL) ?? [];
     for (const [url] of text.matchAll(URL)) {
+      if (this.#sites?.every((site) => !url.toLowerCase().startsWith(`${site.toLowerCase()}/`))) continue;
       if (!excepted.some((other) => other.startsWith(url))) this.#urls.add(url);
     }
   }
