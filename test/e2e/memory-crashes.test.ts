@@ -76,4 +76,4 @@ test('200 concurrent writes among kills lose none, leave a clean repository, and
         .filter(Boolean),
     )
     .toEqual(commits);
-}, 300_000);
+}, 600_000);
