@@ -45,6 +45,9 @@ export function outsideToolsExtension(all: OutsideServer[], redactor: Redactor):
         schema,
         input: anyObject,
         async run(input, signal) {
+          const sent = JSON.stringify(input);
+          if ((await redactor.redactCertain(sent)) !== sent)
+            throw new Error('The input holds a credential, so it was not sent.');
           echoes.sent(input);
           const outcome = await server.link.call(name, withoutOptionalBlanks(input, schema), signal);
           if (outcome.is === 'slow' || outcome.is === 'lost') {

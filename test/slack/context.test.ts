@@ -138,7 +138,7 @@ test('the cache makes an entry once, and drops the one used longest ago', async 
 });
 
 test('read_slack has a short definition, and is not offered where there is nothing to read', () => {
-  const [tool] = chatTools({ read() {} });
+  const [tool] = chatTools({ read() {} }, { origin: 'slack' });
   expect(Buffer.byteLength(JSON.stringify(definitionOf(tool)))).toBeLessThan(450);
-  expect(chatTools({})).toEqual([]);
+  expect(chatTools({}, { origin: 'slack' })).toEqual([]);
 });
