@@ -10,7 +10,8 @@ const ACK_MS = 3000;
 
 export const isMarked = (text: string, mark: string) => marksIn(text).includes(mark);
 export const titled = (messages, title: string) => messages.filter(({ text }) => text.startsWith(title));
-export const asksAgain = ({ text }) => /(ask|tell me|try) again/i.test(text);
+export const ownsUpToFailure = ({ text }) =>
+  !text.startsWith('Answer to') && /^I could not finish|(ask|tell me|try) again/i.test(text);
 
 /** What people and programs do. Each repeats a request until it is acknowledged, and now and then once more. */
 export function errandsOf(rig: Rig, seed: string) {
@@ -47,7 +48,9 @@ export function errandsOf(rig: Rig, seed: string) {
     await mention(errand, dice, `Please add ${errand.mark}.`);
     if (!button) return;
     const isCard = ({ text }) => text.startsWith('Work order');
-    const reply = await until(() => rig.shown(channel, errand.ts).find((each) => isCard(each) || asksAgain(each)));
+    const reply = await until(() =>
+      rig.shown(channel, errand.ts).find((each) => isCard(each) || ownsUpToFailure(each)),
+    );
     if (!reply || !isCard(reply)) return;
     await setTimeout(dice.between(0, 1500));
     errand.wasEarly = repo.hosted.pullRequests.some(({ title }) => isMarked(title, errand.mark));

@@ -3,7 +3,7 @@ import { setTimeout } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import * as checks from './checks.ts';
 import { diceOf } from './dice.ts';
-import { asksAgain, errandsOf, titled } from './errands.ts';
+import { errandsOf, ownsUpToFailure, titled } from './errands.ts';
 import { keepEvidence } from './evidence.ts';
 import { faultsOf } from './faults.ts';
 import { SCHEDULE_MINUTES, startRig, until } from './rig.ts';
@@ -86,7 +86,7 @@ function summary(start, end, errandsBetween: number): string[] {
   const said = rig.shown(rig.channel);
   const figure = (name: string) => `${start[name].toFixed(0)} to ${end[name].toFixed(0)}`;
   const results = {
-    'told to ask again': said.filter(asksAgain),
+    'failures owned up to': said.filter(ownsUpToFailure),
     'pull requests': rig.repo.hosted.pullRequests,
     receipts: titled(said, 'Receipt'),
     'schedule posts': rig.shown(rig.channels.digests),

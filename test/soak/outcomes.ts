@@ -1,5 +1,5 @@
 import { memoryGit } from '../support/memory.ts';
-import { asksAgain, isMarked, titled } from './errands.ts';
+import { isMarked, ownsUpToFailure, titled } from './errands.ts';
 import type { Rig } from './rig.ts';
 
 /** How many of a thing there are, and how many there should be. */
@@ -45,7 +45,7 @@ export function tallies(rig: Rig): Tally[] {
   const posted = (place: string, mark: string) => rig.shown(place).filter(({ text }) => isMarked(text, mark));
 
   function inThread(errand, thread): Owed {
-    if (thread[0] && asksAgain(thread[0]) && !errand.isCalm) return { apology: [thread, 1] };
+    if (thread[0] && ownsUpToFailure(thread[0]) && !errand.isCalm) return { apology: [thread, 1] };
     if (errand.kind === 'question') return { ...answerTo(errand, thread), message: [thread, 1] };
     return errand.kind === 'fact'
       ? forFact(errand, thread, notes)
