@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { utimes } from 'node:fs/promises';
 import { join } from 'node:path';
+import pRetry from 'p-retry';
 import type { CodeReader } from '../../ports/code-reader.ts';
 import type { Locks } from '../../ports/locks.ts';
 import type { FolderRepository, GitAuthorization, HostedRepository, Repository } from '../../ports/repository.ts';
@@ -29,8 +30,10 @@ export function gitMirrors(root: string, locks: Locks, authorize: GitAuthorizati
     const cwd = mirrorPath(root, repository);
     await ensureBare(cwd);
     const options = { cwd, authorization: await authorize(repository.name), timeoutMs: FETCH_TIMEOUT_MS };
-    const run = () =>
-      git(['fetch', '--quiet', '--prune', '--no-tags', '--', repository.cloneUrl, ...refspecs], options);
+    const args = ['fetch', '--quiet', '--prune', '--no-tags', '--', repository.cloneUrl, ...refspecs];
+    // Git's only sign of the HTTP status is in its message.
+    const shouldRetry = ({ error }: { error: Error }) => /returned error: (429|5\d\d)/.test(error.message);
+    const run = () => pRetry(() => git(args, options), { retries: 2, minTimeout: 500, shouldRetry });
     await run().catch(async (error) => {
       if (!(await removeAbandonedLocks(cwd))) throw error;
       await run();

@@ -29,7 +29,11 @@ async function fieldsOf(frontMatter: string): Promise<Map<string, unknown>> {
     const line = (error.linePos?.[0].line ?? 0) + 1;
     throw new Error(`Line ${line} is not valid YAML. Give each key once, and put a value that has a colon in quotes.`);
   }
-  return new Map(Object.entries(document.toJS() ?? {}).map(([key, value]) => [key.trim().toLowerCase(), value]));
+  try {
+    return new Map(Object.entries(document.toJS() ?? {}).map(([key, value]) => [key.trim().toLowerCase(), value]));
+  } catch {
+    throw new Error('Its front matter is not valid YAML. Put a value that starts with * in quotes.');
+  }
 }
 
 /** The name and description in the text of a SKILL.md. Throws the fix. */

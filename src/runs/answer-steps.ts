@@ -97,7 +97,8 @@ export function answerSteps(parts: AnswerParts): AnswerSteps {
 
     async answering(run, step) {
       const { attempt } = run.state;
-      if (step.resumed) return { is: 'answering', attempt: attempt + 1 };
+      // A job that failed, as on a full disk, comes back as a later attempt, and that was no restart.
+      if (step.resumed) return { is: 'answering', attempt: attempt + Number(step.attempt === 1) };
       if (attempt > MAX_RESTARTS)
         return failure('reply', 'Beavers kept restarting during this request. Please ask again.', step.emit);
       return answer(run, step).catch((error) =>

@@ -33,7 +33,7 @@ function entropy(text: string): number {
 
 const isWord = (piece: string) =>
   /[aeiouy]/i.test(piece) &&
-  !/[^aeiouy]{4}|q[^u]|[jx][^aeiouypt]/i.test(piece.replace(ONE_SOUND, (letters) => letters.charAt(0)));
+  !/[^aeiouy]{4}|q[^u]|(?!xc)[jx][^aeiouypt]/i.test(piece.replace(ONE_SOUND, (letters) => letters.charAt(0)));
 
 /** Names and paths are mostly words that can be spoken. In random text, few characters happen to form one. */
 function looksRandom(text: string, leastBits: number): boolean {

@@ -34,6 +34,7 @@ test.each([
 test.each([
   `Fixed in ${hex(40)}, see 123e4567-e89b-42d3-a456-426614174000.`,
   `https://docs.example.com/document/d/${random(44)}/edit`,
+  'SubscriptionWithCancelException',
   'handleOAuth2CallbackWithPKCEVerifierAndS256 in packages/UI/src/components/Button2/index.tsx',
   'const passwordHash: Uint8Array; login({ password: form.password1 })',
   'https://user:pass@example.com and postgres://postgres:postgres@db:5432/shop',

@@ -16,11 +16,11 @@ export async function makeCommit(cwd: string, parent: string, files: NoteText[],
     text === undefined ? `D ${quoted(path)}\n` : `M 100644 inline ${quoted(path)}\n${data(text)}`,
   );
   const input = [
-    `commit ${SCRATCH}\nmark :1\ncommitter Beavers <beavers@localhost> now\n${data(`${message.trimEnd()}\n`)}from ${parent}\n`,
+    `commit ${SCRATCH}\nmark :1\ncommitter Beavers <beavers@localhost> ${Math.floor(Date.now() / 1000)} +0000\n${data(`${message.trimEnd()}\n`)}from ${parent}\n`,
     ...changes,
     `\nget-mark :1\nreset ${SCRATCH}\n\ndone\n`,
   ].join('');
   // Each commit rewrites its folder's whole listing, which is mostly hashes and barely shrinks.
   const config = { ...DURABLY, 'core.compression': '1' };
-  return (await git(['fast-import', '--quiet', '--done', '--date-format=now'], { cwd, input, config })).trim();
+  return (await git(['fast-import', '--quiet', '--done'], { cwd, input, config })).trim();
 }

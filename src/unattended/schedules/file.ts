@@ -37,7 +37,8 @@ const EXAMPLES: Record<string, string> = {
   author: 'U012AB3CD',
 };
 
-const unquoted = (value: string) => /^["'“‘](.*?)["'”’](\s+#.*)?$/.exec(value)?.[1] ?? value.replace(/\s+#.*/, '');
+const unquoted = (value: string) =>
+  /^["'“‘](.*?)["'”’](\s+#.*)?$/.exec(value)?.[1] ?? value.replace(/(?<!\s)\s+#.*/, '');
 
 /** Read line by line, since YAML takes a cron line that starts with * for an alias, and forgives no stray indent. */
 function valuesIn(lines: string[]): Record<string, string> {
