@@ -29,6 +29,7 @@ const options = new Command('npm run bench --')
       'OPENCLAW_FOLDER',
     ),
   )
+  .option('--lexical', 'search memory without its model, which spares embedding every note')
   .option('--seed <text>', 'chooses the files and queries', '1')
   .option('--edit <command>', "the scripted coder's edit", 'echo "A scripted change." >> NOTES.txt')
   .option('--test <command>', 'the test command, if not the one that Beavers finds')
@@ -41,6 +42,7 @@ const options = new Command('npm run bench --')
     ChangeOptions & {
       repo?: string;
       openclaw?: string;
+      lexical?: boolean;
       files: string;
       notes: string;
       seed: string;
@@ -80,7 +82,7 @@ try {
   }
   if (options.only.includes('dashboard')) await benchDashboard(rig);
   if (options.only.includes('large')) await benchLarge(rig);
-  if (options.only.includes('memory')) await benchMemory(rig, Number(options.notes));
+  if (options.only.includes('memory')) await benchMemory(rig, Number(options.notes), options.lexical);
 } finally {
   await rig.close();
   rmSync(scratch, { recursive: true });

@@ -32,7 +32,7 @@ async function callTimes(home: string, tool: string): Promise<number[]> {
   return rows.map(({ ms }) => Number(ms));
 }
 
-export async function benchMemory(rig: Rig, count: number): Promise<void> {
+export async function benchMemory(rig: Rig, count: number, lexical = false): Promise<void> {
   const words = vocabulary();
   const phrase = (seed: string, length: number) =>
     Array.from({ length }, (_, at) => words[pick(`${seed}:${at}`, words.length)]).join(' ');
@@ -43,8 +43,8 @@ export async function benchMemory(rig: Rig, count: number): Promise<void> {
     const lines = Array.from({ length: 4 }, (_, line) => `- ${phrase(`${note}:${line}`, 14)}.`);
     writeFileSync(join(source, pathOf(note)), `# ${phrase(`${note}`, 4)}\n\n${lines.join('\n')}\n`);
   }
-  // The real hub, so that search is hybrid.
-  const env = { ...rig.environment, HF_ENDPOINT: process.env.HF_ENDPOINT ?? '' };
+  // The stand-ins' hub has no model.
+  const env = lexical ? rig.environment : { ...rig.environment, HF_ENDPOINT: process.env.HF_ENDPOINT ?? '' };
   const beavers = (...args: string[]) => run(process.execPath, [BIN, 'memory', ...args], { env });
   const memory = join(rig.home, 'memory');
   const samples = Array.from({ length: SAMPLES }, (_, index) => index);
