@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { gitIn } from '../../standins/sample-repository.ts';
 import { call, order, REPO, scripted, setUp, toolResults } from '../support/beavers.ts';
+import { memoryGit } from '../support/memory.ts';
 
 test('with every tool used and an order proposed, GitHub has seen only reads, with tokens that cannot write', async () => {
   const inputs = {
@@ -16,6 +17,9 @@ test('with every tool used and an order proposed, GitHub has seen only reads, wi
     job_log: { repo: REPO, job: 0 },
     deployments: { repo: REPO },
     read_slack: {},
+    search_memory: { query: 'shipping' },
+    propose_memory: { fact: 'Shipping is free.' },
+    schedule: { action: 'create', cron: '0 9 * * *', prompt: 'Report.' },
   };
   const everything = () => ({ calls: Object.entries(inputs).map(([name, input]) => ({ name, input })) });
   const t = await setUp(scripted({ front: [everything, call('delegate', order())] }));
@@ -44,4 +48,5 @@ test('with every tool used and an order proposed, GitHub has seen only reads, wi
   expect(gitIn(t.repo.gitDir, 'for-each-ref', '--format=%(refname) %(objectname)')).toBe(
     `refs/heads/main ${t.repo.commit}`,
   );
+  expect(memoryGit(t, 'rev-list', '--count', 'HEAD')).toBe('1');
 });
