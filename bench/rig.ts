@@ -32,11 +32,16 @@ export async function startRig(source: string, { rateLimits = false } = {}) {
     async serve(env = environment) {
       const child = spawn(process.execPath, [BIN, 'serve'], { env, stdio: ['ignore', 'pipe', 'inherit'] });
       const exited = once(child, 'exit');
-      const [said] = await Promise.race([
-        once(child.stdout, 'data'),
+      const serving = new Promise<string>((resolve) => {
+        child.stdout.on('data', (said) => {
+          const [, url] = /Health: (\S+)/.exec(String(said)) ?? [];
+          if (url) resolve(url);
+        });
+      });
+      const healthUrl = await Promise.race([
+        serving,
         exited.then(() => Promise.reject(new Error('Beavers did not start.'))),
       ]);
-      const healthUrl = /Health: (\S+)/.exec(String(said))?.[1] ?? '';
       return { pid: child.pid, healthUrl, stop: () => child.kill() && exited };
     },
 
