@@ -1,3 +1,5 @@
+import { mkdir, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { createInterface } from 'node:readline/promises';
 import { setTimeout } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
@@ -32,6 +34,9 @@ export async function demo(look = offerDashboard): Promise<number> {
   const world = await startWorld(demoScript);
   try {
     world.addRepository(REPO, SHOP);
+    // The demo needs no network, so it has no search model to report as missing.
+    await mkdir(world.home);
+    await writeFile(join(world.home, 'beavers.toml'), '[memory]\nembeddings = false\n');
     const service = await composeService(new Config({ ...world.environment, BEAVERS_REPOS: REPO }));
     const problems = await play(world, service)
       .then((found) => look(() => linkTo(service)).then(() => found))
