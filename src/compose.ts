@@ -12,6 +12,7 @@ import type { Config } from './config.ts';
 import { plainText } from './conversation/message.ts';
 import { exclusivelyAmong } from './in-order.ts';
 import type { RepositoryList } from './reading/catalog.ts';
+import { SERVED_ORIGINS } from './runs/states.ts';
 import { slackScopes } from './setup/slack-app.ts';
 import { demandListed, demandPassing, demandServiceSettings } from './startup.ts';
 import { hookDoors } from './unattended/hooks.ts';
@@ -78,7 +79,7 @@ export async function composeService(config: Config) {
   const doors = { health, dashboard: composeDashboard(parts, slack.chat), ...hooks, ...api.doors(teammate) };
   const http = await serveHttp(config.address(), doors, log);
   noteAddress(config, http.url);
-  for (const origin of ['slack', 'api', 'event'] as const) await teammate.inbox.recover(origin);
+  for (const origin of SERVED_ORIGINS) await teammate.inbox.recover(origin);
   await teammate.start();
   await slack.listen(teammate.inbox);
   const stopRetention = startRetention(parts);

@@ -19,7 +19,7 @@ export async function composeHealth(parts: ServiceParts, socket: Socket): Promis
   const health = healthReport({
     socket,
     log: reading.log,
-    search: () => teammate.memory.searchStatus(),
+    search: () => teammate.memory.search.status(),
     queued: () => storage.queue.depth(),
     home: async () => (volume === 'ok' ? home() : volume),
     writeMemory: () => tryWriting(join(config.home, 'memory')),

@@ -92,7 +92,6 @@ export function assembleMemory(ports: MemoryParts) {
       model: ports.models.curator,
       repositoriesFor: ({ trigger }) => catalogFor(trigger).entries,
     }),
-    searchStatus: () => search.status(),
     tidy: () => gate.tidy().catch((error) => log.warn("Memory's history was not packed", error)),
 
     async pressUndo({ actor, value }: Press): Promise<string | undefined> {

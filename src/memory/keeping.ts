@@ -3,7 +3,7 @@ import type { Run } from '../../ports/run.ts';
 import type { Redactor } from '../secrets/redactor.ts';
 import { type Edit, planEdit, spelled } from './edit.ts';
 import { screenFact } from './fact.ts';
-import type { MemoryGate } from './gate.ts';
+import type { Draft, MemoryGate } from './gate.ts';
 import type { Scopes } from './scopes.ts';
 
 export interface KeepingParts {
@@ -37,6 +37,6 @@ export async function keep(parts: KeepingParts, run: Run, wanted: Edit, how: 'Sa
   ]);
   const file = spelled(ids.keys(), wanted.file);
   const moveTo = wanted.moveTo && spelled(ids.keys(), wanted.moveTo);
-  const plan = (draft: Parameters<typeof planEdit>[0]) => planEdit(draft, reach, { ...wanted, file, moveTo });
+  const plan = (draft: Draft) => planEdit(draft, reach, { ...wanted, file, moveTo });
   return (await gate.write({ paths: moveTo ? [file, moveTo] : [file], plan, ...by })).commit !== undefined;
 }

@@ -43,6 +43,9 @@ export const STATES = {
   done: { queue: undefined, next: [] },
 } as const satisfies Record<StateName, { queue: QueueName | undefined; next: readonly StateName[] }>;
 
+/** A terminal's runs end with it, and are no server's to pick up. */
+export const SERVED_ORIGINS = ['slack', 'api', 'event'] as const;
+
 export const mayFollow = (from: StateName, to: StateName): boolean =>
   (STATES[from].next as readonly StateName[]).includes(to);
 

@@ -5,7 +5,7 @@ import type { Sandboxes } from '../../ports/sandbox.ts';
 import type { Staging } from '../../ports/staging.ts';
 import { KEPT_MS } from '../delegation/steps.ts';
 import type { Runner } from './runner.ts';
-import { expired, type StateName } from './states.ts';
+import { expired, SERVED_ORIGINS, type StateName } from './states.ts';
 
 interface UpkeepParts {
   runs: RunStore;
@@ -19,9 +19,7 @@ interface UpkeepParts {
 /** Ends what nobody came back to: orders, kept work, and what a killed process left. It never rejects. */
 export async function clearUp({ runs, runner, sandboxes, staging, clock, log }: UpkeepParts) {
   const expire = async () => {
-    const unfinished = (
-      await Promise.all((['slack', 'api', 'event'] as const).map((origin) => runs.unfinished(origin)))
-    ).flat();
+    const unfinished = (await Promise.all(SERVED_ORIGINS.map((origin) => runs.unfinished(origin)))).flat();
     for (const run of unfinished) {
       const ending = expired(run.state, clock.now());
       if (ending) await runner.redirect(run, ending);

@@ -18,7 +18,7 @@ const LOOK_AGAIN_MS = 30_000;
 /** An alert is urgent by nature, and a schedule's time was chosen. */
 const HEARD_AT_NIGHT: Task['is'][] = ['alert', 'schedule'];
 /** A stranger can cause these, and each costs a model's time. */
-const COUNTED: Task['is'][] = ['alert', 'triage', 'review' as Task['is']];
+const COUNTED: Task['is'][] = ['alert', 'triage', 'review'];
 
 const isUrgent = (task: Task) =>
   (task.is === 'report' && task.report.urgent) || (task.is === 'reports' && task.reports.some(({ urgent }) => urgent));
@@ -78,14 +78,14 @@ export class Holds {
     if (this.isQuiet() && !HEARD_AT_NIGHT.includes(task.is)) return soon();
     if (state.is === 'delivering') return undefined;
 
-    const { spacing_seconds: spacing, investigations_per_hour: perHour } = this.#settings;
-    const free =
-      task.is === 'report'
-        ? await this.#takeTurn(`woke:${trigger.lane}`, id, 1, spacing * 1000)
-        : COUNTED.includes(task.is)
-          ? await this.#takeTurn(`investigated:${task.is}`, id, perHour, HOUR_MS)
-          : undefined;
+    const free = await this.#nextTurn(task, trigger.lane, id);
     return free && soon(free);
+  }
+
+  async #nextTurn({ is }: Task, lane: string, runId: string): Promise<number | undefined> {
+    const { spacing_seconds: spacing, investigations_per_hour: perHour } = this.#settings;
+    if (is === 'report') return this.#takeTurn(`woke:${lane}`, runId, 1, spacing * 1000);
+    return COUNTED.includes(is) ? this.#takeTurn(`investigated:${is}`, runId, perHour, HOUR_MS) : undefined;
   }
 
   /** Gives the time of the next free turn, if there is none now. A run keeps its turn through retries. */
