@@ -122,10 +122,8 @@ export interface RunStore {
   unfinished(origin: Trigger['origin']): Promise<Run[]>;
   /** Those in the trigger's thread or lane, oldest first. */
   unfinishedBeside(trigger: Trigger): Promise<Run[]>;
-  /** Of any origin but a terminal. */
-  inStates(names: RunState['is'][]): Promise<Run[]>;
-  /** Events in this state, oldest first. */
-  inState(name: 'due' | 'delivering' | 'dead', query?: { lane?: string; limit?: number }): Promise<Run[]>;
+  /** Unfinished ones of any origin but a terminal, oldest first. */
+  inStates(names: RunState['is'][], query?: { lane?: string; limit?: number }): Promise<Run[]>;
   countIn(name: 'due' | 'delivering' | 'dead'): Promise<number>;
   /** Events whose keys start like this, the last key first. An offer's run is not among them. */
   latest(keyPrefix: string, limit: number): Promise<Run[]>;

@@ -83,19 +83,14 @@ export function sqlRunStore(db: Database): RunStore {
       );
     },
 
-    async inStates(names) {
-      const anywhere = runs.where(UNFINISHED).where('origin', 'in', ['slack', 'api', 'event']);
-      return (await anywhere.where('state_name', 'in', names).execute()).map(toRun);
-    },
-
-    async inState(name, { lane, limit } = {}) {
-      const found = runs
+    async inStates(names, { lane, limit } = {}) {
+      let found = runs
         .where(UNFINISHED)
-        .where('origin', '=', 'event')
-        .where('state_name', '=', name)
-        .$if(lane !== undefined, (query) => query.where('lane', '=', lane ?? ''))
-        .orderBy('created_at')
-        .$if(limit !== undefined, (query) => query.limit(limit ?? 0));
+        .where('origin', 'in', ['slack', 'api', 'event'])
+        .where('state_name', 'in', names)
+        .orderBy('created_at');
+      if (lane !== undefined) found = found.where('lane', '=', lane);
+      if (limit !== undefined) found = found.limit(limit);
       return (await found.execute()).map(toRun);
     },
 

@@ -11,7 +11,7 @@ const BATCH = { reports: 50, characters: 16_000 };
 export async function gather(runs: RunStore, first: Run, own: Report): Promise<Task> {
   const batch = { is: 'reports' as const, reports: [own], absorbs: [] as string[] };
   let characters = own.summary.length;
-  for (const { id, state } of await runs.inState('due', { lane: first.trigger.lane, limit: BATCH.reports })) {
+  for (const { id, state } of await runs.inStates(['due'], { lane: first.trigger.lane, limit: BATCH.reports })) {
     if (id === first.id || state.is !== 'due' || state.task.is !== 'report') continue;
     characters += state.task.report.summary.length;
     if (characters > BATCH.characters || batch.reports.length === BATCH.reports) break;

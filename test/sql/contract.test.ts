@@ -144,7 +144,7 @@ describe.each(hasPostgres ? Object.keys(DATABASES) : ['SQLite'])('%s', (name) =>
     expect(keys(await runs.unfinishedBeside(all[0].trigger))).toEqual(['early', 'late']);
     expect(keys(await runs.unfinished('slack'))).toEqual(['early', 'late']);
     expect(keys(await runs.latest('s:a:', 5))).toEqual(['s:a:2', 's:a:1']);
-    expect(keys(await runs.inState('due', { lane: 'events', limit: 2 }))).toEqual(['s:a:1', 's:a:2']);
+    expect(keys(await runs.inStates(['due'], { lane: 'events', limit: 2 }))).toEqual(['s:a:1', 's:a:2']);
     expect([
       await runs.countIn('due'),
       await runs.countAdmitted('U1', 2e12),

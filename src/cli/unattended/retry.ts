@@ -4,7 +4,7 @@ import { unattendedHere } from './open.ts';
 export async function retry(ids: string[], { all, discard }: { all?: boolean; discard?: boolean }): Promise<number> {
   if (ids.length > 0 === Boolean(all)) throw new Error('Give the ids that beavers status lists, or --all.');
   const { runs, runner } = await unattendedHere();
-  const dead = await runs.inState('dead');
+  const dead = await runs.inStates(['dead']);
   const named = ids.map((given) => {
     const [only, ...others] = dead.filter(({ id }) => id.startsWith(given.trim().toLowerCase()));
     if (!only || others.length > 0 || !given.trim())

@@ -23,7 +23,7 @@ async function gatherStatus() {
   await gate.takeEdits();
   const pause = await holds.paused();
   const { quiet_hours: quiet, timezone = new Intl.DateTimeFormat().resolvedOptions().timeZone } = policy.unattended;
-  const listed = (await runs.inState('dead', { limit: DEAD_LISTED })).flatMap(({ id, state }) => {
+  const listed = (await runs.inStates(['dead'], { limit: DEAD_LISTED })).flatMap(({ id, state }) => {
     if (state.is !== 'dead') return [];
     const { task } = state.was;
     const reports = task.is === 'reports' ? task.reports : undefined;

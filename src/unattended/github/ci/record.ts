@@ -29,7 +29,7 @@ export const keepRecord = ({ ledger }: DutyParts, subject: Subject, record: CiRe
 
 /** How many of the commit's tasks have yet to decide what to say, up to two. */
 export const tasksDue = async ({ runs }: DutyParts, subject: Subject): Promise<number> =>
-  (await runs.inState('due', { lane: `event:${laneOf(subject)}`, limit: 2 })).length;
+  (await runs.inStates(['due'], { lane: `event:${laneOf(subject)}`, limit: 2 })).length;
 
 /** Whether the commit has a message, or may be about to. In this order, since a task keeps its record before it ends. */
 export const isFollowed = async (parts: DutyParts, subject: Subject): Promise<boolean> =>
