@@ -10,11 +10,24 @@ import { benchDashboard } from './dashboard.ts';
 import { benchLarge } from './large.ts';
 import { benchMemory } from './memory.ts';
 import { benchReading } from './reading.ts';
+import { benchReplicas } from './replicas.ts';
 import { REPO, startRig } from './rig.ts';
 import { benchRateLimits, benchSlack } from './slack.ts';
 import { drawSamples, generateRepository } from './subject.ts';
 
-const PARTS = ['slack', 'limits', 'reading', 'commands', 'api', 'change', 'memory', 'dashboard', 'large', 'peer'];
+const PARTS = [
+  'slack',
+  'limits',
+  'reading',
+  'commands',
+  'api',
+  'change',
+  'memory',
+  'dashboard',
+  'large',
+  'replicas',
+  'peer',
+];
 const SAMPLES = 100;
 
 const options = new Command('npm run bench --')
@@ -29,6 +42,7 @@ const options = new Command('npm run bench --')
       'OPENCLAW_FOLDER',
     ),
   )
+  .option('--postgres <url>', 'a PostgreSQL server to make and drop scratch databases on, in place of a local one')
   .option('--lexical', 'search memory without its model, which spares embedding every note')
   .option('--seed <text>', 'chooses the files and queries', '1')
   .option('--edit <command>', "the scripted coder's edit", 'echo "A scripted change." >> NOTES.txt')
@@ -42,6 +56,7 @@ const options = new Command('npm run bench --')
     ChangeOptions & {
       repo?: string;
       openclaw?: string;
+      postgres?: string;
       lexical?: boolean;
       files: string;
       notes: string;
@@ -69,6 +84,8 @@ try {
 
   if (options.only.includes('slack')) await benchSlack(rig);
   if (options.only.includes('limits')) await benchRateLimits(generateRepository(join(scratch, 'small'), 0));
+  if (options.only.includes('replicas'))
+    await benchReplicas(generateRepository(join(scratch, 'shared'), 0), options.postgres);
   if (options.only.includes('commands')) await benchCommands(rig, samples);
   if (options.only.includes('api')) await benchApi(rig, samples);
   // So that the first read below pays for the first fetch.

@@ -5,8 +5,8 @@ import { heading, report, run, timed } from './measure.ts';
 import { call, type Rig, startRig } from './rig.ts';
 
 const MENTIONS = 40;
-const BURST = 50;
-const MODEL_MS = 300;
+export const BURST = 50;
+export const MODEL_MS = 300;
 const SLOTS = 4;
 const FLOOR: [string, number[]] = [`the floor for ${SLOTS} slots`, [Math.ceil(BURST / SLOTS) * MODEL_MS]];
 
@@ -77,7 +77,7 @@ async function oneAtATime(rig: Rig): Promise<void> {
   report('First model request', { values: [rig.model.requests[0]?.bytes ?? Number.NaN], unit: 'bytes' });
 }
 
-async function burst(rig: Rig): Promise<number> {
+export async function burst(rig: Rig): Promise<number> {
   rig.script(() => setTimeout(MODEL_MS, { text: 'An answer.' }));
   const channels = Array.from({ length: BURST }, (_, index) => rig.slack.addChannel({ name: `burst-${index}` }));
   const time = await timed(() => Promise.all(channels.map((channel) => rig.ask('Anything?', channel))));

@@ -1,59 +1,22 @@
-import { execFileSync, spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { chmodSync, existsSync, globSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { execFileSync } from 'node:child_process';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import pg from 'pg';
-import { afterAll, beforeAll, expect, vi } from 'vitest';
+import { afterAll, beforeAll, expect } from 'vitest';
+import { createDatabase, hasPostgres, startPostgres } from './postgres-server.ts';
 
-const programs = process.env.BEAVERS_TEST_POSTGRES ?? globSync('/usr/lib/postgresql/*/bin').sort().at(-1) ?? '';
-export const hasPostgres = existsSync(join(programs, 'initdb'));
+export { hasPostgres };
+
 if (!hasPostgres)
   console.warn('PostgreSQL is not installed, so its tests are skipped. BEAVERS_TEST_POSTGRES names its bin folder.');
 
-// PostgreSQL refuses to run as root.
-const NOBODY = process.getuid() === 0 ? { uid: 65_534, gid: 65_534 } : {};
-
-/** A real server for this file's tests, on a socket in a folder of its own. Returns what makes an empty database. */
+/** A real server for this file's tests. Returns what makes an empty database. */
 export function usePostgres() {
-  let [folder, server, databases] = ['', undefined, 0];
-  const urlOf = (name) => `postgres://beavers@/${name}?host=${folder}`;
-  const ask = async (url, text) => {
-    const client = new pg.Client(url);
-    await client.connect();
-    return (await client.query(text).finally(() => client.end())).rows;
-  };
-
+  let [server, databases] = [undefined, 0];
   beforeAll(async () => {
-    if (!hasPostgres) return;
-    folder = mkdtempSync(join(tmpdir(), 'beavers-pg-'));
-    chmodSync(folder, 0o777);
-    const options = { ...NOBODY, cwd: folder, stdio: 'ignore' };
-    execFileSync(
-      join(programs, 'initdb'),
-      ['-D', 'data', '-U', 'beavers', '-A', 'trust', '-E', 'UTF8', '--no-sync', '--locale=C.UTF-8'],
-      options,
-    );
-    server = spawn(
-      join(programs, 'postgres'),
-      ['-D', 'data', '-k', folder, '-h', '', '-c', 'max_connections=300'],
-      options,
-    );
-    await vi.waitFor(() => ask(urlOf('postgres'), 'select 1'), 60_000);
+    if (hasPostgres) server = await startPostgres();
   });
-
-  afterAll(async () => {
-    if (!server) return;
-    server.kill('SIGQUIT');
-    await once(server, 'exit');
-    rmSync(folder, { recursive: true });
-  });
-
-  return async () => {
-    const name = `test${++databases}`;
-    await ask(urlOf('postgres'), `create database ${name}`);
-    return { url: urlOf(name), query: (text) => ask(urlOf(name), text) };
-  };
+  afterAll(() => server?.stop());
+  return () => createDatabase(server.url, `test${++databases}`);
 }
 
 /** Points the test's Beavers at the database and at a remote for memory, and gives each replica a home of its own. */
