@@ -15,17 +15,13 @@ const PAGES = ['', '/approvals', '/memory', '/queue', '/audit', '/cost'];
 const lines = (text: string) => text.split('\n').filter(Boolean);
 const described = ({ what, found, owed }) => `${what}: ${found}, not ${owed}`;
 
-export const lost = (rig: Rig) => [
-  ...tallies(rig)
-    .filter(({ found, owed }) => found < owed)
-    .map(described),
-  ...rig.unfinished().map(({ what }) => `unfinished: ${what}`),
+export const lost = async (rig: Rig) => [
+  ...(await tallies(rig)).filter(({ found, owed }) => found < owed).map(described),
+  ...(await rig.unfinished()).map(({ what }) => `unfinished: ${what}`),
 ];
 
-export const doubled = (rig: Rig) =>
-  tallies(rig)
-    .filter(({ found, owed }) => found > owed)
-    .map(described);
+export const doubled = async (rig: Rig) =>
+  (await tallies(rig)).filter(({ found, owed }) => found > owed).map(described);
 
 export function unapproved({ errands, repo, main }: Rig): string[] {
   const approved = errands.filter(({ pressed, wasEarly }) => pressed && pressed !== 'Reject' && !wasEarly);
@@ -47,7 +43,7 @@ export async function dashboardPages({ cli, query }: Rig): Promise<string[]> {
   const link = new URL(/http\S+/.exec(await cli('dashboard'))[0]);
   const body = new URLSearchParams({ secret: link.hash.slice(1) });
   const cookie = (await fetch(link, { method: 'POST', body, redirect: 'manual' })).headers.get('set-cookie');
-  const runs = query('select id from runs order by created_at desc limit 100').map(({ id }) => `/runs/${id}`);
+  const runs = (await query('select id from runs order by created_at desc limit 100')).map(({ id }) => `/runs/${id}`);
   const pages = [];
   for (const path of [...PAGES, ...runs]) {
     const response = await fetch(`${link.origin}/dashboard${path}`, { headers: { cookie: cookie.split(';')[0] } });
@@ -57,11 +53,13 @@ export async function dashboardPages({ cli, query }: Rig): Promise<string[]> {
   return pages;
 }
 
-export function leaked(rig: Rig, pages: string[]): string[] {
-  const { slack, repo, model, server, home, environment } = rig;
+export async function leaked(rig: Rig, pages: string[]): Promise<string[]> {
+  const { slack, repo, model, homes, folder, environment } = rig;
   const own = Object.entries(environment).filter(([name]) => /TOKEN|KEY|SECRET/.test(name));
   const secrets = [...Object.entries(PLANTED), ...own];
-  const files = readdirSync(home, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
+  const files = homes
+    .flatMap((home) => readdirSync(home, { recursive: true, withFileTypes: true }))
+    .filter((entry) => entry.isFile());
   const places = {
     Slack: slack.calls.map(({ args }) => JSON.stringify(args)),
     GitHub: [
@@ -70,12 +68,13 @@ export function leaked(rig: Rig, pages: string[]): string[] {
     ],
     'the dashboard': pages,
     'a model request': model.requests.map(({ body }) => JSON.stringify(body)),
-    'the log': [server.log],
+    'the log': [rig.logs()],
+    'the database': await rig.store.contents(),
     "memory's history": [memoryGit(rig, 'log', '--all', '--patch')],
     ...Object.fromEntries(
       files
         .map(({ parentPath, name }) => join(parentPath, name))
-        .map((path) => [relative(home, path), [readFileSync(path)]]),
+        .map((path) => [relative(folder, path), [readFileSync(path)]]),
     ),
   };
   return Object.entries(places).flatMap(([place, texts]) =>
@@ -118,7 +117,7 @@ export function processesOf({ inNamespaces, folder }: Rig): string[] {
 }
 
 export const leftBehind = (rig: Rig) => [
-  ...sandboxesOf(rig).map((folder) => `sandbox ${folder}`),
+  ...rig.homes.flatMap((home) => sandboxesOf({ home })).map((folder) => `sandbox ${folder}`),
   ...processesOf(rig).map((command) => `process ${command}`),
 ];
 

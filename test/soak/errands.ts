@@ -15,7 +15,7 @@ export const ownsUpToFailure = ({ text }) =>
 
 /** What people and programs do. Each repeats a request until it is acknowledged, and now and then once more. */
 export function errandsOf(rig: Rig, seed: string) {
-  const { slack, channel, channels, repo, server, environment } = rig;
+  const { slack, channel, channels, repo, servers, environment } = rig;
   const people = Array.from({ length: 8 }, (_, index) => slack.addUser({ name: `member-${index}` }));
 
   async function mention(errand, dice, text: string) {
@@ -30,10 +30,12 @@ export function errandsOf(rig: Rig, seed: string) {
     await until(async () => (await clicks()) || !isShown());
   }
 
-  async function send(request: () => Promise<Response>, dice) {
-    const isTaken = async () => (await request()).ok;
-    for (let times = dice.chance(0.2) ? 2 : 1; times > 0; times--)
-      await until(() => server.origin && isTaken().catch(() => false));
+  async function send(request: (origin: string) => Promise<Response>, dice) {
+    async function isTaken() {
+      const origin = servers.findLast((each) => each.origin)?.origin;
+      return origin && (await request(origin)).ok;
+    }
+    for (let times = dice.chance(0.2) ? 2 : 1; times > 0; times--) await until(() => isTaken().catch(() => false));
   }
 
   async function onGitHub(happen, dice) {
@@ -41,7 +43,7 @@ export function errandsOf(rig: Rig, seed: string) {
     await happen(github);
     const secret = environment.GITHUB_WEBHOOK_SECRET;
     for (const webhook of github.sent)
-      await send(() => sendWebhook({ url: `${server.origin}/webhooks/github`, secret }, webhook), dice);
+      await send((origin) => sendWebhook({ url: `${origin}/webhooks/github`, secret }, webhook), dice);
   }
 
   const change = (button?: string) => async (errand, dice) => {
@@ -69,7 +71,7 @@ export function errandsOf(rig: Rig, seed: string) {
     hook({ mark }, dice) {
       const headers = { authorization: `Bearer ${environment.PAGER_TOKEN}` };
       const body = `${mark} fired with ${PLANTED.hook}`;
-      return send(() => fetch(`${server.origin}/hooks/pager`, { method: 'POST', headers, body }), dice);
+      return send((origin) => fetch(`${origin}/hooks/pager`, { method: 'POST', headers, body }), dice);
     },
 
     async issue(errand, dice) {

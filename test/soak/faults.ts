@@ -11,7 +11,7 @@ const FAILING = { most: 0.5, least: 0.02 };
 
 /** What goes wrong. `counts` holds how often each thing really did. */
 export function faultsOf(rig: Rig, seed: string) {
-  const { slack, github, model, server, home } = rig;
+  const { slack, github, model, servers, store, home } = rig;
   const counts: Record<string, number> = {};
   const count = (name: string) => (counts[name] = (counts[name] ?? 0) + 1);
   const dice = diceOf(seed, 'faults');
@@ -23,9 +23,11 @@ export function faultsOf(rig: Rig, seed: string) {
   );
   let killsAt: string | undefined;
 
+  const victims = diceOf(seed, 'victims').deal(servers);
+
   function kill() {
     killsAt = undefined;
-    if (server.kill()) count('kills');
+    if (victims.next().value.kill()) count('kills');
   }
 
   /** A 500 `after` a call hides that it took effect. So does a kill there. */
@@ -53,12 +55,7 @@ export function faultsOf(rig: Rig, seed: string) {
   });
 
   function fillDisk() {
-    try {
-      // Otherwise the database would go on for a while in the room that its journal already has.
-      rig.query('pragma wal_checkpoint(truncate)');
-    } catch {
-      // It is full already.
-    }
+    store.giveUpRoom?.();
     const { bavail, bsize } = statfsSync(home);
     try {
       appendFileSync(join(home, 'filler'), Buffer.alloc(bavail * bsize + 1));
@@ -98,6 +95,7 @@ export function faultsOf(rig: Rig, seed: string) {
     },
   ];
   const harsh = [kill, ...SERVICES.map(killAt), () => fullDisk(kill)];
+  if (store.dropConnections) harsh.push(() => count('database drops') && store.dropConnections());
 
   return {
     counts,

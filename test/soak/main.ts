@@ -14,24 +14,24 @@ const MIX = [...EVERY_KIND, ...Array(5).fill('question'), 'fact', 'hook', 'hook'
 // People hold back while this much is unfinished, so that a slow machine gets less work and no endless backlog.
 const BACKLOG = 40;
 
-const options = { minutes: { type: 'string' }, seed: { type: 'string' }, 'in-namespaces': { type: 'boolean' } };
-const { minutes, seed, 'in-namespaces': inNamespaces = false } = parseArgs({ options }).values;
+const options = {
+  minutes: { type: 'string' },
+  seed: { type: 'string' },
+  database: { type: 'string' },
+  'in-namespaces': { type: 'boolean' },
+};
+const { minutes, seed, database, 'in-namespaces': inNamespaces = false } = parseArgs({ options }).values;
 if (!(Number(minutes) > 0)) throw new Error(`BEAVERS_SOAK_MINUTES is "${minutes}". Give a number, such as 20.`);
 
-const rig = await startRig(inNamespaces);
-const { server } = rig;
+const rig = await startRig(inNamespaces, database);
+const { server, servers } = rig;
 const faults = faultsOf(rig, seed);
 const begin = errandsOf(rig, seed);
 const dice = diceOf(seed, 'errands');
 
-function backlog(): number {
-  try {
-    return rig.unfinished().length;
-  } catch {
-    // The disk is full, which holds nobody back.
-    return 0;
-  }
-}
+/** A full disk holds nobody back. */
+const backlog = async () => (await rig.unfinished().catch(() => [])).length;
+const areServing = () => servers.every(({ origin }) => origin);
 
 /** Waits for people and for Beavers. The clock runs ahead meanwhile, past each wait before a retry. */
 async function settle(people: Promise<void>[]) {
@@ -41,9 +41,9 @@ async function settle(people: Promise<void>[]) {
     const acknowledged = new Set(rig.slack.acks.map(({ payload }) => payload.event?.ts));
     return rig.errands.every(({ ts }) => !ts || acknowledged.has(ts));
   };
-  const isIdle = () => server.origin && isAcknowledged() && backlog() === 0;
+  const isIdle = async () => areServing() && isAcknowledged() && (await backlog()) === 0;
   await until(isIdle);
-  if (rig.query("select id from runs where state_name = 'dead'").length > 0) await rig.cli('retry', '--all');
+  if ((await rig.query("select id from runs where state_name = 'dead'")).length > 0) await rig.cli('retry', '--all');
   await until(isIdle);
   clearInterval(ticking);
 }
@@ -55,7 +55,7 @@ async function stretch(share: number, { kills }: { kills: boolean }) {
   // An order that waits keeps a sandbox ready, which would be taken for a leak.
   for (const kind of dice.deal(kills ? [...MIX, 'waiting'] : MIX)) {
     if (signal.aborted) break;
-    await until(() => signal.aborted || backlog() < BACKLOG);
+    await until(async () => signal.aborted || (await backlog()) < BACKLOG);
     people.push(begin(kind));
     await setTimeout(dice.between(0, 700));
   }
@@ -70,7 +70,7 @@ async function calm() {
   rig.advance(SCHEDULE_MINUTES);
   await settle(EVERY_KIND.map((kind) => begin(kind, true)));
   if (!(await until(() => digests() > before))) throw new Error('The schedule no longer fires.');
-  await until(() => backlog() === 0 && checks.memoryFaults(rig).length === 0, 30_000);
+  await until(async () => (await backlog()) === 0 && checks.memoryFaults(rig).length === 0, 30_000);
   // Connections that are kept alive close within five seconds of their last use.
   await setTimeout(5500);
   return { ...(await server.measure()), processes: checks.processesOf(rig).length };
@@ -91,10 +91,10 @@ function summary(start, end, errandsBetween: number): string[] {
     receipts: titled(said, 'Receipt'),
     'schedule posts': rig.shown(rig.channels.digests),
     'model calls': rig.model.requests,
-    'starts that failed': server.failedStarts,
+    'starts that failed': servers.reduce((sum, { failedStarts }) => sum + failedStarts, 0),
   };
   return [
-    `Soak of ${minutes} minutes with seed ${seed}, on stand-ins and a scripted model.`,
+    `Soak of ${minutes} minutes with seed ${seed}, on ${database ? 'two replicas and PostgreSQL' : 'SQLite'}, stand-ins and a scripted model.`,
     ...(rig.hasSmallDisk ? [] : ['No disk was filled: a mount namespace is not allowed here.']),
     `Errands: ${listed(Object.groupBy(rig.errands, ({ kind }) => kind))}.`,
     `Faults: ${listed(faults.counts)}.`,
@@ -105,7 +105,7 @@ function summary(start, end, errandsBetween: number): string[] {
 }
 
 async function soak(): Promise<boolean> {
-  if (!(await until(() => server.origin))) throw new Error(`Beavers did not start.\n${server.log.slice(-2000)}`);
+  if (!(await until(areServing))) throw new Error(`Beavers did not start.\n${rig.logs().slice(-2000)}`);
   await stretch(0.55, { kills: true });
   // The process first loads and compiles all that it will use.
   await stretch(0.1, { kills: false });
@@ -116,21 +116,21 @@ async function soak(): Promise<boolean> {
 
   const pages = await checks.dashboardPages(rig);
   const noticedLeaks = checks.growth(end, await server.measure('leak')).join();
-  await server.stop('SIGTERM');
+  await rig.stop('SIGTERM');
   await until(() => checks.leftBehind(rig).length === 0, 15_000);
   console.log(summary(start, end, rig.errands.length - errandsBefore).join('\n'));
 
   const verdicts = {
-    Lost: checks.lost(rig),
-    'Doubled or not owed': checks.doubled(rig),
+    Lost: await checks.lost(rig),
+    'Doubled or not owed': await checks.doubled(rig),
     'Published unapproved': checks.unapproved(rig),
-    Leaked: checks.leaked(rig, pages),
+    Leaked: await checks.leaked(rig, pages),
     'Wrong in memory': checks.memoryFaults(rig),
     'Left behind': checks.leftBehind(rig),
     Grown: checks.growth(start, end),
-    Crashes: server.crashes,
+    Crashes: servers.flatMap(({ crashes }) => crashes),
   };
-  if (Object.values(verdicts).flat().length > 0) console.log(`What failed is described in ${keepEvidence(rig)}.`);
+  if (Object.values(verdicts).flat().length > 0) console.log(`What failed is described in ${await keepEvidence(rig)}.`);
   verdicts['Planted harms that no check noticed'] = [
     ...['heapMb', 'files'].filter((figure) => !noticedLeaks.includes(figure)),
     ...(await unnoticedHarms(rig)),

@@ -39,7 +39,7 @@ function forChange({ mark, pressed, isCalm }, thread, pullRequests): Owed {
 }
 
 /** What each errand is owed, judged by what Slack, GitHub and memory hold. Being told of a failure counts, except in a calm. */
-export function tallies(rig: Rig): Tally[] {
+export async function tallies(rig: Rig): Promise<Tally[]> {
   const { channel, channels, repo } = rig;
   const notes = memoryGit(rig, 'grep', '-h', '', 'HEAD').split('\n');
   const posted = (place: string, mark: string) => rig.shown(place).filter(({ text }) => isMarked(text, mark));
@@ -61,7 +61,7 @@ export function tallies(rig: Rig): Tally[] {
     return { ...inThread(errand, thread), placeholder: [holding(thread, ':transient'), 0] };
   }
 
-  const firings = rig.query("select id from runs where dedupe_key like 'schedule:%' and state_name = 'done'");
+  const firings = await rig.query("select id from runs where dedupe_key like 'schedule:%' and state_name = 'done'");
   return [
     ...rig.errands.flatMap((errand) =>
       Object.entries(owedTo(errand)).map(([thing, [found, owed]]) => ({

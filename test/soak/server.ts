@@ -47,8 +47,9 @@ export function supervise(env: NodeJS.ProcessEnv, cwd: string) {
       });
     }
     await once(child, 'exit');
-    if (!child.killed && server.origin) server.crashes.push(output.slice(-1500));
-    else if (!child.killed) server.failedStarts++;
+    const wasMeant = child.killed || output.includes('The connection to PostgreSQL broke, so this replica ends');
+    if (!wasMeant && server.origin) server.crashes.push(output.slice(-1500));
+    else if (!wasMeant) server.failedStarts++;
     server.origin = '';
   }
 
