@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { ForgeReader } from '../../ports/forge-reader.ts';
 import type { Author } from '../../ports/staging.ts';
-import { unlessMissing } from './failure.ts';
+import { GitHubFailure, refusedWith, unlessMissing } from './failure.ts';
 import type { GetClient } from './get-client.ts';
 import { repoPath } from './names.ts';
 import { optionalText } from './shapes.ts';
@@ -36,7 +36,14 @@ export const accountReader =
     const path = `${repoPath(repo)}/collaborators/${name}/permission`;
     const role = await client
       .one({ target: repo, path, subject: `${login}'s role in ${repo}` }, z.object({ permission: z.string() }))
-      .catch(unlessMissing);
+      .catch((error) => {
+        if (!refusedWith(error, 403) || !/push access/i.test(error.message)) return unlessMissing(error);
+        // A comment's `author_association` is no stand-in: members and collaborators may be mere readers.
+        throw new GitHubFailure(
+          `I cannot check that ${login} may write to ${repo}, since GitHub tells that only to an account that may push there. Give the account behind GITHUB_TOKEN write access to ${repo}, or use a GitHub App.`,
+          { status: 403, permanent: true },
+        );
+      });
     // This field shows a maintainer as `write`, and a triager as `read`. Gitea adds `owner`.
     const canWrite = ['write', 'admin', 'owner'].includes(role?.permission ?? '');
     return { login: account.login, email: account.email, canWrite };

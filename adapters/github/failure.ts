@@ -7,11 +7,14 @@ export class GitHubFailure extends Error {
   readonly status: number | undefined;
   /** Set when the fault will pass by itself: how long to wait first. */
   readonly retryAfterMs: number | undefined;
+  /** Set when only a change of settings can help. */
+  readonly permanent: boolean | undefined;
 
-  constructor(message: string, facts: { status?: number; retryAfterMs?: number } = {}) {
+  constructor(message: string, facts: { status?: number; retryAfterMs?: number; permanent?: boolean } = {}) {
     super(message);
     this.status = facts.status;
     this.retryAfterMs = facts.retryAfterMs;
+    this.permanent = facts.permanent;
   }
 }
 

@@ -1,6 +1,6 @@
 import type { Context } from 'hono';
 import { authorized, type Env, forbidden, type Routes, signedIn } from './access.ts';
-import { found } from './replies.ts';
+import { found, refusal } from './replies.ts';
 
 function accountJson(c: Context<Env>, name: string) {
   const { id, login, name: fullName } = found(c.var.accounts.find(name));
@@ -25,7 +25,9 @@ export function accountRoutes(routes: Routes): void {
 
   routes.get('/repos/:owner/:repo/collaborators/:login/permission', (c) => {
     const repository = authorized(c, 'metadata');
-    signedIn(c);
+    const { kind, login } = signedIn(c);
+    if (kind !== 'installation' && !['write', 'admin'].includes(repository.roleOf(login) ?? ''))
+      throw refusal(403, 'Must have push access to view collaborator permission.');
     const user = accountJson(c, c.req.param('login'));
     return c.json({ permission: repository.roleOf(user.login) ?? (repository.private ? 'none' : 'read'), user });
   });
