@@ -1,32 +1,18 @@
 import { Kysely, PostgresDialect } from 'kysely';
-import pg from 'pg';
 import type { Clock } from '../../../ports/clock.ts';
 import type { Log } from '../../../ports/log.ts';
 import type { Database } from '../schema.ts';
+import { openPools } from './pools.ts';
 import { postgresQueue } from './queue.ts';
 import { postgresReplicas } from './replicas.ts';
 import { migrate } from './schema.ts';
 import { postgresShelf } from './shelf.ts';
 
-const CONNECTIONS = 10;
-
-// Times and counts, all far below 2^53.
-pg.types.setTypeParser(pg.types.builtins.INT8, Number);
-pg.types.setTypeParser(pg.types.builtins.NUMERIC, Number);
-
 export async function openPostgres(
   url: string,
   { clock, log, onLost }: { clock: Clock; log: Log; onLost(error: Error): void },
 ) {
-  const pool = new pg.Pool({
-    connectionString: url,
-    max: CONNECTIONS,
-    connectionTimeoutMillis: 10_000,
-    keepAlive: true,
-  });
-  pool.on('error', (error) => log.warn('A connection to PostgreSQL broke', error));
-  // While one is lent out the pool does not listen, and its query reports the break.
-  pool.on('connect', (client) => client.on('error', () => {}));
+  const { pool, fetcher } = openPools(url, log);
   try {
     const own = await pool.connect();
     await migrate(own).catch((error) => {
@@ -39,7 +25,7 @@ export async function openPostgres(
       db,
       replicas,
       shelf: postgresShelf(pool, clock),
-      openQueue: () => postgresQueue(pool, replicas, clock, log),
+      openQueue: () => postgresQueue({ pool, fetcher }, replicas, clock, log),
     };
   } catch (error) {
     const { message, code } = error as NodeJS.ErrnoException;

@@ -1,12 +1,12 @@
 import { hash } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
-import type { Pool } from 'pg';
 import { PgBoss } from 'pg-boss';
 import type { Clock } from '../../../ports/clock.ts';
 import type { Log } from '../../../ports/log.ts';
 import type { Queue } from '../../../ports/queue.ts';
 import type { Replicas } from '../../../ports/replicas.ts';
 import { queueWorkers, type Take } from '../workers.ts';
+import type { Pools } from './pools.ts';
 
 interface Data {
   payload: string;
@@ -34,7 +34,12 @@ const idOf = (key: string) => hash('sha256', key).replace(/^(.{8})(.{4})(.{4})(.
  * It fetches, where pg-boss would run a polling worker for every slot and wake them all for each job. pg-boss keeps
  * the order of lanes, and the leases.
  */
-export async function postgresQueue(pool: Pool, replicas: Replicas, clock: Clock, log: Log): Promise<Queue> {
+export async function postgresQueue(
+  { pool, fetcher }: Pools,
+  replicas: Replicas,
+  clock: Clock,
+  log: Log,
+): Promise<Queue> {
   const boss = new PgBoss({
     db: { executeSql: (text, values) => pool.query(text, values) },
     ...{ schema: SCHEMA, schedule: false, superviseIntervalSeconds: 2, monitorIntervalSeconds: 2 },
@@ -51,7 +56,7 @@ export async function postgresQueue(pool: Pool, replicas: Replicas, clock: Clock
   const leases = new Map<string, { id: string; retryCount: number }>();
   const take: Take = async (queue, batchSize) => {
     await queues.fetch(queue);
-    return (await boss.fetch<Data>(queue, { batchSize })).flatMap(({ id, retryCount, data }) => {
+    return (await boss.fetch<Data>(queue, { batchSize, db: fetcher })).flatMap(({ id, retryCount, data }) => {
       const lapsed = leases.get(id);
       if (lapsed) {
         // This replica is still at work on it, and its claims do not keep itself out.

@@ -1,6 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { EventEmitter } from 'node:events';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { EventEmitter, once } from 'node:events';
 import pLimit from 'p-limit';
 import type { PoolClient } from 'pg';
 import type { Replicas } from '../../../ports/replicas.ts';
@@ -8,7 +7,10 @@ import type { Replicas } from '../../../ports/replicas.ts';
 const RETRY_MS = { first: 5, longest: 200 };
 // A broken network tells neither side. The replica gives up first, so that no claim is ever held twice.
 const SILENCE_MS = { beat: 2500, replica: 20_000, database: 30_000 };
-const LOCK = 'hashtextextended(current_schema() || $1, 0)';
+const CLAIM = 'hashtextextended(current_schema() || $1, 0)';
+// Held by the replica that is next for a claim. Nobody else takes the claim meanwhile, not even the one that has it.
+const TURN = 'hashtextextended(current_schema() || $1, 1)';
+const NOBODY_WAITS = `pg_try_advisory_xact_lock_shared(${TURN})`;
 
 /**
  * On one connection of its own. PostgreSQL frees its locks when it ends, and lets it take one again that it holds.
@@ -19,8 +21,9 @@ export async function postgresReplicas(client: PoolClient, onLost: (error: Error
   const heard = new EventEmitter().setMaxListeners(0);
   const oneAtATime = pLimit(1);
   const ask = (text: string, ...values: string[]) => oneAtATime(() => client.query(text, values));
-  const tryLock = async (name: string): Promise<boolean> =>
-    (await ask(`select pg_try_advisory_lock(${LOCK}) as won`, name)).rows[0].won;
+  const wins = async (attempt: string, name: string): Promise<boolean> =>
+    (await ask(`select ${attempt} as won`, name)).rows[0].won;
+  const encoded = (topic: string, news = '') => JSON.stringify([self, topic, news]);
   let leading = false;
 
   client.on('error', onLost);
@@ -36,24 +39,43 @@ export async function postgresReplicas(client: PoolClient, onLost: (error: Error
   const silence = setTimeout(() => onLost(new Error('It has stopped answering.')), SILENCE_MS.replica).unref();
   setInterval(() => ask('select 1').then(() => silence.refresh(), onLost), SILENCE_MS.beat).unref();
 
+  /** It also looks again unasked, since a replica that dies frees its locks without a word. */
+  async function waitFor(lock: string, name: string): Promise<void> {
+    for (let wait = RETRY_MS.first; ; wait = Math.min(wait * 2, RETRY_MS.longest)) {
+      const freed = once(heard, `about freed ${name}`, { signal: AbortSignal.timeout(wait) }).catch(() => {});
+      if (await wins(`pg_try_advisory_lock(${lock})`, name)) return;
+      await freed;
+    }
+  }
+
+  async function take(name: string): Promise<void> {
+    if (await wins(`case when ${NOBODY_WAITS} then pg_try_advisory_lock(${CLAIM}) else false end`, name)) return;
+    await waitFor(TURN, name);
+    await waitFor(CLAIM, name);
+    await ask(`select pg_advisory_unlock(${TURN})`, name);
+  }
+
   return {
     async claim(name, work) {
-      for (let wait = RETRY_MS.first; !(await tryLock(name)); wait = Math.min(wait * 2, RETRY_MS.longest))
-        await sleep(wait);
+      await take(name);
       try {
         return await work();
       } finally {
-        await ask(`select pg_advisory_unlock(${LOCK})`, name);
+        await ask(
+          `select pg_advisory_unlock(${CLAIM}), case when not ${NOBODY_WAITS} then pg_notify('beavers', $2) end`,
+          name,
+          encoded(`freed ${name}`),
+        );
       }
     },
 
     async leads() {
-      leading ||= await tryLock('leader');
+      leading ||= await wins(`pg_try_advisory_lock(${CLAIM})`, 'leader');
       return leading;
     },
 
     tell(topic, news) {
-      ask("select pg_notify('beavers', $1)", JSON.stringify([self, topic, news])).catch(onLost);
+      ask("select pg_notify('beavers', $1)", encoded(topic, news)).catch(onLost);
     },
 
     hear: (topic, listener) => void heard.on(`about ${topic}`, listener),
