@@ -114,6 +114,8 @@ export interface Run<State extends RunState = RunState> {
 export interface RunStore {
   /** False, and nothing is stored, if the trigger's key was seen before. */
   create(run: Run): Promise<boolean>;
+  /** Takes the key of a request that was deleted, if it is free. Should the request yet arrive, it is done already. */
+  forestall(request: Pick<Trigger, 'origin' | 'key'>, at: number): Promise<void>;
   find(request: Pick<Trigger, 'origin' | 'key'>): Promise<Run | undefined>;
   get(id: string): Promise<Run | undefined>;
   /** Returns undefined, and changes nothing, if the run has moved since it was read. */
@@ -125,7 +127,7 @@ export interface RunStore {
   /** Unfinished ones of any origin but a terminal, oldest first. */
   inStates(names: RunState['is'][], query?: { lane?: string; limit?: number }): Promise<Run[]>;
   countIn(name: 'due' | 'delivering' | 'dead'): Promise<number>;
-  /** Events whose keys start like this, the last key first. An offer's run is not among them. */
+  /** Events whose keys start like this, the last key first. */
   latest(keyPrefix: string, limit: number): Promise<Run[]>;
   /** It still counts towards its actor's limit, but joins no thread. */
   markRefused(id: string): Promise<void>;

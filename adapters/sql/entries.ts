@@ -1,6 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import { sql } from 'kysely';
 import type { Entry, EntryKind, EntryQuery, Records } from '../../ports/dashboard.ts';
+import { REALLY_CAME } from './run-store.ts';
 import type { Database } from './schema.ts';
 import { isEventOfType } from './tables/dashboard.ts';
 
@@ -32,6 +33,7 @@ function requests(db: Database, { person, text }: EntryQuery): Source {
     async between(from, before) {
       const found = rows
         .select(['id', 'trigger', 'created_at'])
+        .where(REALLY_CAME)
         .where('created_at', '>=', from)
         .where('created_at', '<', before)
         .$if(Boolean(sieve), (query) => query.where(sql<boolean>`lower("trigger") like ${sieve}`));

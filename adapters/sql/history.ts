@@ -11,6 +11,7 @@ const NEWEST_KEPT = 10;
 
 /** A run made from another, such as kept work or an offer, has that one's id at the start of its own. */
 const idsIn = (text: string): string[] => text.match(RUN_IDS) ?? [];
+const isMadeFromAnother = (id: string) => idsIn(id).some((own) => own !== id);
 
 /** Pages through rows by a cursor, resting after each page. */
 async function* batches<Row>({ rest }: Pruning, after: (last: Row | undefined) => Promise<Row[]>) {
@@ -54,15 +55,14 @@ export function sqlHistory(db: Database): History {
   }
 
   /** An event's key is all that keeps it from being handled again, however late it comes back. */
-  async function guardsAgainstRepeat({ origin, dedupe_key: key }: { origin: string; dedupe_key: string }) {
-    if (origin !== 'event' || /-offer\d/.test(key)) return false;
+  async function guardsAgainstRepeat({ id, origin, dedupe_key: key }: Record<'id' | 'origin' | 'dedupe_key', string>) {
+    if (origin !== 'event' || isMadeFromAnother(id)) return false;
     const prefix = SERIES.exec(key)?.[1];
     if (!prefix) return true;
     const newer = await runs
       .select('dedupe_key')
       .where('origin', '=', 'event')
       .where('dedupe_key', '>', key)
-      .where('id', 'not like', '%-offer%')
       .orderBy('dedupe_key')
       .limit(NEWEST_KEPT)
       .execute();

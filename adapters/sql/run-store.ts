@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { sql } from 'kysely';
 import type { Run, RunStore } from '../../ports/run.ts';
 import type { Trigger } from '../../ports/trigger.ts';
@@ -6,6 +7,21 @@ import type { Database } from './schema.ts';
 // A literal, since a partial index is not used for a parameter.
 const UNFINISHED = sql<boolean>`state_name != 'done'`;
 export const threadOf = ({ destination, lane }: Trigger) => `${destination.channel} ${destination.thread ?? lane}`;
+
+// Of a deleted message, only its key is known.
+const NOBODY = {
+  actor: '',
+  text: '',
+  messageId: '',
+  lane: '',
+  automated: true,
+  rich: false,
+  authority: 'read',
+  destination: { channel: '' },
+  audience: { place: '', external: true, direct: false },
+} as const;
+/** Leaves out the keys that `forestall` took. */
+export const REALLY_CAME = sql<boolean>`lane != ''`;
 
 export function sqlRunStore(db: Database): RunStore {
   const runs = db.selectFrom('runs').select(['id', 'trigger', 'state', 'version', 'created_at', 'admitted']);
@@ -24,28 +40,35 @@ export function sqlRunStore(db: Database): RunStore {
   const oldestFirst = (rows: Parameters<typeof toRun>[0][]) =>
     rows.map(toRun).sort((a, b) => a.createdAt - b.createdAt);
 
+  async function create(run: Run): Promise<boolean> {
+    const { origin, key, actor, lane } = run.trigger;
+    const inserted = await db
+      .insertInto('runs')
+      .values({
+        id: run.id,
+        origin,
+        dedupe_key: key,
+        trigger: JSON.stringify(run.trigger),
+        actor,
+        lane,
+        thread: threadOf(run.trigger),
+        admitted: Number(run.admitted),
+        state_name: run.state.is,
+        state: JSON.stringify(run.state),
+        version: run.version,
+        created_at: run.createdAt,
+      })
+      .onConflict((conflict) => conflict.columns(['origin', 'dedupe_key']).doNothing())
+      .executeTakeFirst();
+    return Boolean(inserted.numInsertedOrUpdatedRows);
+  }
+
   return {
-    async create(run) {
-      const { origin, key, actor, lane } = run.trigger;
-      const inserted = await db
-        .insertInto('runs')
-        .values({
-          id: run.id,
-          origin,
-          dedupe_key: key,
-          trigger: JSON.stringify(run.trigger),
-          actor,
-          lane,
-          thread: threadOf(run.trigger),
-          admitted: Number(run.admitted),
-          state_name: run.state.is,
-          state: JSON.stringify(run.state),
-          version: run.version,
-          created_at: run.createdAt,
-        })
-        .onConflict((conflict) => conflict.columns(['origin', 'dedupe_key']).doNothing())
-        .executeTakeFirst();
-      return Boolean(inserted.numInsertedOrUpdatedRows);
+    create,
+
+    async forestall({ origin, key }, at) {
+      const trigger = { ...NOBODY, origin, key, sentAt: at };
+      await create({ id: randomUUID(), trigger, state: { is: 'done' }, version: 0, createdAt: at, admitted: false });
     },
 
     async find({ origin, key }) {
@@ -103,8 +126,7 @@ export function sqlRunStore(db: Database): RunStore {
       const found = runs
         .where('origin', '=', 'event')
         .where('dedupe_key', '>=', prefix)
-        .where('dedupe_key', '<', `${prefix}\u{10ffff}`)
-        .where('id', 'not like', '%-offer%');
+        .where('dedupe_key', '<', `${prefix}\u{10ffff}`);
       return (await found.orderBy('dedupe_key', 'desc').limit(limit).execute()).map(toRun);
     },
 

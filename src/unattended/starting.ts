@@ -65,7 +65,10 @@ export class Starter {
     });
   }
 
-  /** For what may recur: the same `identity` counts as new once a day has passed since it was last taken. */
+  /**
+   * For what may recur: the same `identity` counts as new once a day has passed since it was last taken. Its task must
+   * make no offers, whose keys would start like its own.
+   */
   async startUnlessRecent(identity: string, occasion: Omit<Occasion, 'key'>): Promise<boolean> {
     const { runs, clock } = this.#parts;
     const prefix = `${occasion.task.is}:${hash('sha256', identity).slice(0, 32)}:`;
