@@ -1,6 +1,6 @@
 import { constants, existsSync, lstatSync } from 'node:fs';
 import { cp, mkdtemp, readdir, realpath, rename, rm, writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import type { Locks } from '../../ports/locks.ts';
 import { messageOf } from '../text.ts';
 
@@ -31,16 +31,18 @@ const LEFT_OUT = [
   'warm',
   'lost+found',
 ];
+const ARCHIVE = /\.(tar\.gz|tgz|\d+\.partial)$/;
 const ATTEMPTS = 5;
 
 /** A file can vanish between being listed and being read, as when a change ends or git packs its objects. */
-async function copy(from: string, to: string, attempt = 1): Promise<void> {
+async function copy(from: string, to: string, skips: (path: string) => boolean, attempt = 1): Promise<void> {
   if (!existsSync(from)) return;
   // Node cannot copy a dangling link over itself.
-  const filter = (_: string, target: string) => !lstatSync(target, { throwIfNoEntry: false })?.isSymbolicLink();
+  const filter = (source: string, target: string) =>
+    !skips(source) && !lstatSync(target, { throwIfNoEntry: false })?.isSymbolicLink();
   const options = { recursive: true, preserveTimestamps: true, verbatimSymlinks: true, filter };
   await cp(await realpath(from), to, { ...options, mode: constants.COPYFILE_FICLONE }).catch((error) =>
-    error.code === 'ENOENT' && attempt < ATTEMPTS ? copy(from, to, attempt + 1) : Promise.reject(error),
+    error.code === 'ENOENT' && attempt < ATTEMPTS ? copy(from, to, skips, attempt + 1) : Promise.reject(error),
   );
 }
 
@@ -54,11 +56,13 @@ function withScratch<T>({ home, locks }: BackupParts, use: (folder: string) => P
   });
 }
 
-/** Safe while Beavers is serving. `except` is the file being written, should that lie in the home. */
-export function backUp(parts: BackupParts, descriptor: number, except?: string): Promise<void> {
+/** Safe while Beavers is serving. `beside` is the real path of the folder that the backup is written to. */
+export function backUp(parts: BackupParts, descriptor: number, beside?: string): Promise<void> {
   const { home, locks } = parts;
+  // Should that lie in the home, each backup would hold all those before it, and be twice the size of the last.
+  const isBackup = (path: string) => dirname(path) === beside && ARCHIVE.test(path);
   return withScratch(parts, async (folder) => {
-    const save = (...path: string[]) => copy(join(home, ...path), join(folder, ...path));
+    const save = (...path: string[]) => copy(join(home, ...path), join(folder, ...path), isBackup);
     // Before the database and after it, so that the commits of every run in it are there, though runs begin and end.
     await save('changes');
     // Memory stands still meanwhile, so it holds just the writes that the database knows of.
@@ -68,7 +72,7 @@ export function backUp(parts: BackupParts, descriptor: number, except?: string):
     });
     for (const name of await readdir(home)) {
       const isOwn = !LEFT_OUT.includes(name) && !name.startsWith(DATABASE) && !name.startsWith(SCRATCH);
-      if (isOwn && name !== 'memory' && join(home, name) !== except) await save(name);
+      if (isOwn && name !== 'memory') await save(name);
     }
     for (const mirror of await parts.relinkStages(join(folder, 'changes')))
       await locks.hold(mirror, () => save('mirrors', mirror));

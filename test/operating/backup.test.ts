@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync, globSync, lstatSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, globSync, lstatSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
 import { expect, test } from 'vitest';
@@ -98,4 +98,15 @@ test('an upgrade is undone only if the database is in a newer format, which is t
   expect([existsSync(aside), runs()]).toEqual([true, 1]);
   await t.serve();
   expect((await t.ask('Again')).text).toContain('Done.');
+});
+
+test.each(['.', 'backups'])('a backup written to %s in the home holds none of those before it', async (place) => {
+  const t = await setUp(scripted({}));
+  t.writeHome('.env', 'PORT=8400');
+  for (const folder of ['backups', 'skills']) mkdirSync(join(t.home, folder));
+  t.writeHome('skills/data.tar.gz', 'Not a backup.');
+  const [first, second] = ['monday.tar.gz', 'tuesday.tar.gz'].map((name) => join(t.home, place, name));
+  for (const file of [first, second]) expect((await t.cli(['backup', file])).code).toBe(0);
+  const held = execFileSync('tar', ['-tzf', second], { encoding: 'utf8' }).match(/[^/\n]+$/gm);
+  expect(held.sort()).toEqual(['.env', 'beavers-backup.txt', 'data.tar.gz']);
 });

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
-import { open, rename, rm } from 'node:fs/promises';
-import { join, resolve } from 'node:path';
+import { open, realpath, rename, rm } from 'node:fs/promises';
+import { dirname, join, resolve } from 'node:path';
 import { composeOperating } from '../../compose/operating.ts';
 import { Config } from '../../config.ts';
 import { backUp, restore } from '../../operating/backup.ts';
@@ -31,7 +31,7 @@ export async function backup(given: string): Promise<number> {
     const file = await openOr(partial, 'wx', `Cannot write ${given}`, 'Name a file in a folder that you can write to');
     say(`Backing up ${home}…`);
     try {
-      await backUp(parts, file.fd, partial);
+      await backUp(parts, file.fd, await realpath(dirname(partial)));
       await file.sync();
       await rename(partial, given);
     } finally {
