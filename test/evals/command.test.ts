@@ -142,6 +142,16 @@ test.each([
   expect(run.stdout).toContain(`Raise that with ${option}`);
 });
 
+test("a trial stops at the team's cap for one request, and is not scored", async () => {
+  const t = await setUpEvals(RIGHT, { toml: `[budget]\nrun_tokens = 100` });
+  t.write('ours/right.yaml', aCase(CHECKS));
+
+  const run = await t.evaluate(['ours']);
+
+  expect([run.code, run.saved().summary.scored, t.model.requests.length]).toEqual([1, 0, 1]);
+  expect(run.stdout).toMatch(/1 trial not scored.*run_tokens/);
+});
+
 test('Ctrl-C keeps the finished trials, in the home by default, and leaves no temporary files', async () => {
   const stuck = latch();
   const t = await setUpEvals((request) => {

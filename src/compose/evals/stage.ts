@@ -37,7 +37,9 @@ const NO_SANDBOXES: Sandboxes = { check: async () => {}, start: notHere, reap: a
 async function freshHome({ root, team }: StageParts, memory: Case['memory']): Promise<Config> {
   const home = await mkdtemp(join(root, 'home-'));
   const { turns, minutes } = team.policy.limits;
-  await writeFile(join(home, 'beavers.toml'), stringify({ limits: { turns, minutes }, memory: { embeddings: false } }));
+  const { run_dollars, run_tokens } = team.policy.budget;
+  const settings = { limits: { turns, minutes }, budget: { run_dollars, run_tokens }, memory: { embeddings: false } };
+  await writeFile(join(home, 'beavers.toml'), stringify(settings));
   for (const [path, text] of Object.entries(memory)) {
     await mkdir(dirname(join(home, 'memory', path)), { recursive: true });
     await writeFile(join(home, 'memory', path), text);
