@@ -1,12 +1,13 @@
+import { checkCoder } from '../compose/checks.ts';
 import { Config } from '../config.ts';
 import { Redactor } from '../secrets/redactor.ts';
-import { examination } from '../setup/examination.ts';
 import { attempt, type Check, type Finding, failed, isFailure, redacted } from '../setup/finding.ts';
 import { homeOf, readHomeFiles } from '../setup/home-files.ts';
 import { counted } from '../text.ts';
 import { renderFindings } from './findings.ts';
 import { checkMemory } from './memory/check.ts';
 import { note } from './note.ts';
+import { examination } from './setup/examination.ts';
 
 const QUIET_MS = 300;
 const LONGEST_MS = 120_000;
@@ -47,11 +48,9 @@ export async function doctor({ json }: { json?: boolean }): Promise<number> {
     ([name, check]) => [name, withDeadline(name, check)] as const,
   );
   for (const [name, pending] of running) await report(name, pending);
-  // Last and with no deadline, since it may download a model, and draws its own progress.
-  await report(
-    'Memory',
-    attempt('Memory', () => checkMemory(config)),
-  );
+  // Last and with no deadline, since each may download something, and one draws its own progress.
+  const slow = { Coder: () => checkCoder(config), Memory: () => checkMemory(config) };
+  for (const [name, check] of Object.entries(slow)) await report(name, attempt(name, check));
 
   process.stdout.write = print;
   const ok = !findings.some(isFailure);

@@ -1,9 +1,8 @@
-import { readFileSync } from 'node:fs';
 import { setFlagsFromString } from 'node:v8';
 import { Command } from 'commander';
-import { packageFile } from '../package-files.ts';
 import { sanitise } from '../secrets/sanitise.ts';
 import { messageOf } from '../text.ts';
+import { VERSION } from '../version.ts';
 import { addApiCommands } from './api/commands.ts';
 import { addDashboardCommands } from './dashboard/commands.ts';
 import { example, exit } from './ending.ts';
@@ -32,7 +31,7 @@ const REPO_OPTION = ['--repo <folder>', 'work on this local repository, whatever
 // Each command is imported when it runs, so that none pays for another's libraries.
 const program = new Command('beavers')
   .description('An engineering teammate that answers from your repositories, and proves the changes it makes.')
-  .version(JSON.parse(readFileSync(packageFile('package.json'), 'utf8')).version)
+  .version(VERSION)
   .showHelpAfterError('Add --help for the usage.')
   .addHelpText('after', example('beavers init && beavers serve'));
 

@@ -1,4 +1,3 @@
-import { readFileSync } from 'node:fs';
 import { sqlApiCalls, sqlApiEvents, sqlTokens } from '../../adapters/sql/api.ts';
 import type { Api } from '../../ports/api.ts';
 import type { Chat } from '../../ports/chat.ts';
@@ -6,7 +5,7 @@ import { callers } from '../api/callers.ts';
 import { apiSurface } from '../api/surface.ts';
 import { Tokens } from '../api/tokens.ts';
 import { Transcripts } from '../api/transcripts.ts';
-import { packageFile } from '../package-files.ts';
+import { VERSION } from '../version.ts';
 import type { ServiceParts } from './service-parts.ts';
 
 /** Loaded by the first request with a token, or by the first message for one. */
@@ -21,7 +20,7 @@ export function openApi({ config, reading, storage }: Omit<ServiceParts, 'teamma
   return {
     surface: apiSurface(parts),
     door: ({ inbox, memory }: ServiceParts['teammate']): Api => ({
-      version: JSON.parse(readFileSync(packageFile('package.json'), 'utf8')).version,
+      version: VERSION,
       signIn: callers({ ...parts, inbox, reader: memory.reader }),
     }),
   };

@@ -2,11 +2,13 @@ import { randomUUID } from 'node:crypto';
 import pLimit from 'p-limit';
 import { gitFolderOf } from '../../adapters/git/folder.ts';
 import type { HostedRepository } from '../../ports/repository.ts';
-import type { Config, ModelSetting } from '../config.ts';
+import type { Config } from '../config.ts';
+import type { ModelSetting } from '../model-settings.ts';
 import type { Redactor } from '../secrets/redactor.ts';
 import { attempt, type Finding, failed, findingOf, ok, skipped, warning } from '../setup/finding.ts';
 import { checkIsolation } from '../setup/isolation.ts';
 import { slackScopes } from '../setup/slack-app.ts';
+import { dayCapReached } from '../spend/caps.ts';
 import { counted, messageOf } from '../text.ts';
 import { composeHome } from './home.ts';
 
@@ -121,24 +123,38 @@ export async function checkModelAnswers(config: Config, name: string, setting: M
   }
 }
 
-export async function checkSandbox(config: Config): Promise<Finding> {
-  const [{ composeSandboxes }, { composeReading }, { openTripwire }] = await Promise.all([
+/** So that a fault in the list of repositories does not hide another finding. */
+const readingNothing = async (config: Config) =>
+  (await import('./reading.ts')).composeReading(config, { hosted: [], folders: [] });
+
+/** Installs Codex or Claude Code if need be, as the first change would. */
+export async function checkCoder(config: Config): Promise<Finding[]> {
+  if (config.policy.coder === 'built-in') return [];
+  const [{ composeCoder }, { connectModel }] = await Promise.all([
     import('./changes.ts'),
-    import('./reading.ts'),
+    import('../../adapters/models/index.ts'),
+  ]);
+  const model = await connectModel(config.model('BEAVERS_CODER_MODEL'));
+  await (await composeCoder(config, await readingNothing(config), model))?.prepare();
+  return [ok('Coder', `${config.policy.coder} is installed, and will use ${model.name}.`)];
+}
+
+export async function checkSandbox(config: Config): Promise<Finding> {
+  const [{ composeSandboxes }, reading, { openTripwire }] = await Promise.all([
+    import('./changes.ts'),
+    readingNothing(config),
     import('../../adapters/http/tripwire.ts'),
   ]);
-  // With no repositories, so that a fault in those does not hide this finding.
-  const reading = await composeReading(config, { hosted: [], folders: [] });
   const kind = config.e2b() ? 'An E2B sandbox' : 'A local sandbox';
   const tripwire = await openTripwire();
   const sandboxes = () => composeSandboxes(config, reading);
   return checkIsolation({ home: config.home, kind, sandboxes, tripwire }).finally(tripwire.close);
 }
 
-export async function checkDatabase(config: Config): Promise<Finding> {
+export async function checkDatabase(config: Config): Promise<Finding[]> {
   const kind = config.databaseUrl() ? 'PostgreSQL' : 'SQLite';
   const { composeStorage } = await import('./storage.ts');
-  const { db, ledger } = await composeStorage(config, composeHome(config), 'terminal').catch((error) => {
+  const { db, ledger, clock } = await composeStorage(config, composeHome(config), 'terminal').catch((error) => {
     const damaged = /not a database|malformed/.test(messageOf(error));
     throw damaged
       ? new Error(`${messageOf(error)}. Restore it from a backup, or move it away to start afresh.`)
@@ -148,7 +164,13 @@ export async function checkDatabase(config: Config): Promise<Finding> {
   await ledger.set(key, true);
   await ledger.set(key, undefined);
   const { runs } = await db.selectFrom('runs').select(db.fn.countAll().as('runs')).executeTakeFirstOrThrow();
-  return ok('Database', `${kind} can be read and written, and holds ${counted(Number(runs), 'run')}.`);
+  const { sqlSpend } = await import('../../adapters/sql/spend.ts');
+  // The check of a model is outside the caps, so it would not show why nobody gets an answer.
+  const capped = await dayCapReached({ store: sqlSpend(db, clock), budget: config.policy.budget, clock });
+  return [
+    ok('Database', `${kind} can be read and written, and holds ${counted(Number(runs), 'run')}.`),
+    ...(capped ? [warning('Spend', capped)] : []),
+  ];
 }
 
 export async function checkSigning(config: Config): Promise<Finding[]> {

@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { basename, dirname, resolve } from 'node:path';
 import { LineCounter, parseDocument, visit } from 'yaml';
 import type { z } from 'zod';
 import { readTextFile } from '../extensions/text-file.ts';
 import { contentLines } from '../memory/core.ts';
+import { withHome } from '../setup/home-files.ts';
 import { messageOf } from '../text.ts';
 import { caseSchema, filesSchema, type WrittenCase } from './case-schema.ts';
 import { matches } from './pattern.ts';
@@ -65,7 +65,7 @@ function readYaml<Value>(file: string, schema: z.ZodType<Value>): Value {
 function sourceOf(file: string, name: string, written: WrittenCase['repositories'][string]): RepositorySource {
   const { files, files_from, path, ref = 'HEAD' } = written;
   if (files) return { files };
-  const found = resolve(dirname(file), (files_from ?? path ?? '').replace(/^~(?=\/|$)/, homedir()));
+  const found = resolve(dirname(file), withHome(files_from ?? path ?? ''));
   if (!existsSync(found)) {
     const key = `repositories.${name}.${path ? 'path' : 'files_from'}`;
     throw inFile(file, [`${key} leads to ${found}, which does not exist. Give a path from this file's folder.`]);

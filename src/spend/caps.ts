@@ -22,6 +22,7 @@ const NOTHING: Spent = { microdollars: 0, tokens: 0 };
 const NAMES = { run: 'one request', person: "one person's day", day: "the whole team's day" };
 
 const dayOf = (at: number) => new Date(at).toISOString().slice(0, 10);
+const dayAccount = (at: number) => `day:${dayOf(at)}`;
 
 const amountOf = ({ tokens, cost }: Call): Spent =>
   cost === null
@@ -35,7 +36,7 @@ const less = (a: Spent, b: Spent): Spent => ({
 
 /** The widest comes first, since it is the one to name when several are reached. */
 function accountsOf({ id, trigger: { actor } }: Run, at: number): Map<Scope, string> {
-  const accounts = new Map<Scope, string>([['day', `day:${dayOf(at)}`]]);
+  const accounts = new Map<Scope, string>([['day', dayAccount(at)]]);
   if (actor) accounts.set('person', `person:${dayOf(at)}:${actor}`);
   return accounts.set('run', `run:${id}`);
 }
@@ -51,6 +52,13 @@ function reached(budget: Budget, scope: Scope, spent: Spent, at: number): string
     scope === 'run' ? 'A new request starts from zero' : `It lifts at ${moment(at - (at % DAY_MS) + DAY_MS)}`;
   const size = inDollars ? `$${figure}` : `${figure} tokens`;
   return `The spend cap for ${NAMES[scope]}, ${size}, is reached. ${lifts}. To raise it, set ${setting} under [budget] in beavers.toml.`;
+}
+
+/** What to tell a person, if the whole team's cap is reached now. */
+export async function dayCapReached({ store, budget, clock }: Pick<CapsParts, 'store' | 'budget' | 'clock'>) {
+  const at = clock.now();
+  const [spent = NOTHING] = (await store.add([dayAccount(at)], NOTHING)).values();
+  return reached(budget, 'day', spent, at);
 }
 
 /** Totals live only in the database, so every process that shares it shares the caps. */

@@ -3,7 +3,10 @@ import { z } from 'zod';
 // Zero is refused, since some would mean "nothing" by it and some "no cap".
 const cap = (fallback: number) =>
   z
-    .custom<number>((value) => typeof value === 'number' && value > 0, 'must be a number above 0, or inf for no cap')
+    .custom<number>(
+      (value) => typeof value === 'number' && value > 0,
+      'must be a number above 0, or inf for no cap, without quotes',
+    )
     .default(fallback);
 
 export const budgetSettings = z

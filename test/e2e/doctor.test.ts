@@ -3,6 +3,8 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { gitIn, SHOP } from '../../standins/sample-repository.ts';
 import { scripted, setUp } from '../support/beavers.ts';
+import { clockOf } from '../support/clock.ts';
+import { useCachedCoders } from '../support/coders.ts';
 import { hasPostgres, usePostgres } from '../support/postgres.ts';
 
 const newDatabase = usePostgres();
@@ -125,4 +127,30 @@ test.runIf(hasPostgres)('PostgreSQL is checked too, and its password is never sh
   const { found, stdout } = await examine(t, { ...env, BEAVERS_DATABASE_URL: absent });
   expect(found).toMatchObject(matching({ Database: /^failed: .*that the database exists/, Sandbox: /^ok/ }));
   expect(stdout).not.toContain('a-long-password');
+});
+
+test('it finds what would stop a server, a sign-in or the first change', async () => {
+  const t = await setUp(scripted({}), { toml: 'coder = "codex"' });
+  t.writeHome('.env', 'BEAVERS_VOLUME=always\nBEAVERS_PUBLIC_URL=beavers.example.com');
+  mkdirSync(join(t.home, 'prompts'));
+  t.writeHome('prompts/front.md', '{{#open');
+  const { found } = await examine(t);
+  expect(found.Settings).toMatch(
+    /^failed: BEAVERS_PUBLIC_URL must.*\nBEAVERS_VOLUME is "always".*\n.*front\.md: Unclosed.*\n$/,
+  );
+  expect(found.Coder).toMatch(/^failed: Codex cannot use anthropic\/scripted/);
+});
+
+test("at the day's cap it still tries the model, and says why nobody is answered", async () => {
+  const t = await setUp(scripted({}), { toml: 'coder = "claude-code"\n[budget]\nday_tokens = 100' });
+  useCachedCoders(t.home);
+  clockOf(t).set('2031-03-04T15:00Z');
+  await t.cli(['ask', 'Hi']);
+  expect((await examine(t)).found).toMatchObject(
+    matching({
+      Model: /^ok/,
+      Coder: /^ok: claude-code is installed/,
+      Spend: /^warning: .*2031-03-05 00:00.*day_tokens/,
+    }),
+  );
 });

@@ -8,28 +8,22 @@ const KEEP_ALIVE = ': alive\n\n';
 const frame = ({ id, event: { type, ...data } }: NumberedEvent) =>
   `id: ${id}\nevent: ${type}\ndata: ${JSON.stringify(data)}\n\n`;
 
-async function* frames(batches: AsyncIterable<NumberedEvent[]>, log: Log): AsyncGenerator<string> {
+async function* frames(batches: AsyncIterable<NumberedEvent[]>, log: Log): AsyncGenerator<Uint8Array> {
   let sentAt = Number.NEGATIVE_INFINITY;
   try {
     for await (const batch of batches) {
       if (batch.length === 0 && Date.now() - sentAt < KEEP_ALIVE_MS) continue;
-      yield batch.map(frame).join('') || KEEP_ALIVE;
+      yield Buffer.from(batch.map(frame).join('') || KEEP_ALIVE);
       sentAt = Date.now();
     }
   } catch (thrown) {
     const { refusal, message } = thrown as Error & { refusal?: Refusal };
     if (!refusal) log.warn('An API stream failed', thrown);
     const error = refusal ? message : "This stream failed. Resume it with Last-Event-ID; Beavers' log has the cause.";
-    yield `event: error\ndata: ${JSON.stringify({ error })}\n\n`;
+    yield Buffer.from(`event: error\ndata: ${JSON.stringify({ error })}\n\n`);
   }
 }
 
 /** Server-sent events. A batch is fetched only when the last has been taken, so a slow reader costs no memory. */
-export function eventStream(batches: AsyncIterable<NumberedEvent[]>, log: Log): ReadableStream<Uint8Array> {
-  const encoder = new TextEncoder();
-  return ReadableStream.from(
-    (async function* () {
-      for await (const text of frames(batches, log)) yield encoder.encode(text);
-    })(),
-  );
-}
+export const eventStream = (batches: AsyncIterable<NumberedEvent[]>, log: Log): ReadableStream<Uint8Array> =>
+  ReadableStream.from(frames(batches, log));

@@ -7,14 +7,6 @@ import { unattendedHere } from '../unattended/open.ts';
 // These mean "every address" to a server, and nothing to a browser.
 const LOOPBACK_FOR: Record<string, string> = { '0.0.0.0': '127.0.0.1', '[::]': '[::1]' };
 
-function publicOrigin(config: Config): string | undefined {
-  const given = config.optional('BEAVERS_PUBLIC_URL');
-  if (given === undefined) return undefined;
-  const url = /^https?:\/\//i.test(given) ? URL.parse(given) : null;
-  if (url && url.href.replace(/\/(dashboard\/?)?$/, '') === url.origin) return url.origin;
-  throw new Error('BEAVERS_PUBLIC_URL must be an address with no path, such as https://beavers.example.com.');
-}
-
 function localOrigin(config: Config): string {
   const url = URL.parse(notedAddress(config) ?? '');
   if (!url) throw new Error('The server has not said where it listens. Try again, or set BEAVERS_PUBLIC_URL.');
@@ -31,7 +23,7 @@ export async function dashboard({ signOutAll }: { signOutAll?: boolean }): Promi
     return 0;
   }
 
-  const origin = publicOrigin(config);
+  const origin = config.publicOrigin();
   const mayServeElsewhere = origin && config.databaseUrl();
   if (!mayServeElsewhere && !parts.isServing()) {
     const elsewhere = config.databaseUrl() ? '\nFor a replica that runs elsewhere, set BEAVERS_PUBLIC_URL.' : '';

@@ -1,13 +1,4 @@
-import {
-  accessSync,
-  constants,
-  existsSync,
-  mkdirSync,
-  mkdtempSync,
-  readFileSync,
-  rmSync,
-  writeFileSync,
-} from 'node:fs';
+import { accessSync, constants, existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { composeEvals, usePrompts } from '../../compose/evals/index.ts';
@@ -19,9 +10,9 @@ import type { EvalRecord, Trial } from '../../evals/record.ts';
 import { renderReport } from '../../evals/report.ts';
 import { runSuite, type SuiteOptions } from '../../evals/suite.ts';
 import { HARNESS_ONLY, isScored, spendOf, summaryOf, trialsOf } from '../../evals/summary.ts';
-import { packageFile } from '../../package-files.ts';
 import { oneLine, sanitise } from '../../secrets/sanitise.ts';
 import { counted } from '../../text.ts';
+import { VERSION } from '../../version.ts';
 import { note } from '../note.ts';
 
 interface EvalOptions extends Omit<SuiteOptions, 'signal' | 'onTrial'> {
@@ -96,7 +87,7 @@ async function measure(
   const record: EvalRecord = {
     format: 1,
     measures: isScripted() ? 'harness only' : 'quality',
-    version: JSON.parse(readFileSync(packageFile('package.json'), 'utf8')).version,
+    version: VERSION,
     models: { front: models.front.name, curator: models.curator.name },
     ...{ startedAt, prompts, repeats, ...results },
   };

@@ -1,5 +1,5 @@
 import * as prompts from '@clack/prompts';
-import { DEFAULT_MODELS } from '../../config.ts';
+import { DEFAULT_MODELS } from '../../model-settings.ts';
 import { slackAppLink } from '../../setup/slack-app.ts';
 import type { Setting, Values } from './flags.ts';
 import type { Step } from './steps.ts';

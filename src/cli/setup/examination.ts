@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import {
   checkDatabase,
   checkGitHub,
@@ -8,16 +9,17 @@ import {
   checkSigning,
   checkSlackApp,
   checkSlackBot,
-} from '../compose/checks.ts';
-import { type Config, demandAll } from '../config.ts';
-import { addressOf } from '../extensions/server-address.ts';
-import { Catalog } from '../reading/catalog.ts';
-import type { Redactor } from '../secrets/redactor.ts';
-import { demandListed } from '../startup.ts';
-import { checkDisk } from './disk.ts';
-import { attempt, type Check, type Finding, failed, isFailure, ok, skipped, warning } from './finding.ts';
-import { type HomeFiles, overridden } from './home-files.ts';
-import type { Variables } from './variables.ts';
+} from '../../compose/checks.ts';
+import { type Config, demandAll } from '../../config.ts';
+import { readPromptFiles } from '../../extensions/prompt-files.ts';
+import { addressOf } from '../../extensions/server-address.ts';
+import { Catalog } from '../../reading/catalog.ts';
+import type { Redactor } from '../../secrets/redactor.ts';
+import { checkDisk } from '../../setup/disk.ts';
+import { attempt, type Check, type Finding, failed, isFailure, ok, skipped, warning } from '../../setup/finding.ts';
+import { type HomeFiles, overridden } from '../../setup/home-files.ts';
+import type { Variables } from '../../setup/variables.ts';
+import { demandListed } from '../../startup.ts';
 
 interface Parts {
   config: Config;
@@ -35,7 +37,13 @@ async function settings({ config, files, environment, redactor }: Parts): Promis
   const name = 'Settings';
   const values = await attempt(name, () => {
     demandAll(
-      ...[config.concurrency, config.address, config.hookTokens, config.modelHub].map((read) => read.bind(config)),
+      () => config.concurrency(),
+      () => config.address(),
+      () => config.publicOrigin(),
+      () => config.requiresVolume(),
+      () => config.hookTokens(),
+      () => config.modelHub(),
+      () => readPromptFiles(join(config.home, 'prompts')),
       ...Object.entries(config.policy.mcp).map(
         ([server, entry]) =>
           () =>
@@ -82,12 +90,12 @@ async function slack({ config }: Parts): Promise<Finding[]> {
 async function repositories({ config, redactor }: Parts): Promise<Finding[]> {
   if (config.listsRepositories || config.servesSlack) return checkRepositories(config, redactor);
   const unlisted = skipped('Repositories', 'Not set up. Without BEAVERS_REPOS, the terminal uses the current folder.');
-  const hasGitHub = config.optional('GITHUB_TOKEN') ?? config.optional('GITHUB_APP_ID');
+  const hasGitHub = config.has('GITHUB_TOKEN') || config.has('GITHUB_APP_ID');
   return hasGitHub ? [await checkGitHub(config, redactor), unlisted] : [unlisted];
 }
 
 async function models({ config }: Parts): Promise<Finding[]> {
-  const others = OTHER_MODELS.filter(([, setting]) => config.optional(setting)).map(([name, setting]) =>
+  const others = OTHER_MODELS.filter(([, setting]) => config.has(setting)).map(([name, setting]) =>
     attempt(name, () => {
       const usesLogin =
         setting === 'BEAVERS_CODER_MODEL' && config.policy.coder === 'codex' && !config.model(setting).apiKey;
