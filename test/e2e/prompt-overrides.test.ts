@@ -30,6 +30,15 @@ test('a copy of every built-in prompt is accepted, and changes nothing', async (
   expect(copied.system).toBe(builtIn.system);
 });
 
+test.each(['utf16le', 'latin1'])('a prompt file in %s stops the start, with the fix', async (encoding) => {
+  const t = await setUp(ANSWER);
+  writeFiles(join(t.home, 'prompts'), { 'front.md': Buffer.from('\ufeffAnswer in the café.', encoding) });
+  expect(await t.cli(['ask', 'Hello'])).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('front.md: It is not UTF-8 text. Save it as UTF-8.'),
+  });
+});
+
 test('wrong prompt files stop the start, each named with its fix', async () => {
   const wrong = {
     'frnot.md': ['Hello', 'No prompt has that name.*front.md'],

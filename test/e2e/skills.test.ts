@@ -83,7 +83,7 @@ test('a skill is the same however it was saved', async () => {
   const saved = {
     'a/SKILL.md': `\ufeff${skill('a', 'Café.', 'One\nTwo').replaceAll('\n', '\r\n')}`,
     'B/skill.MD': '\n--- \nName :  B \nDESCRIPTION:\tCafe\u0301.  \n---  \nOne\nTwo',
-    'c/SKILL.md': Buffer.from(`\ufeff${skill('c', '"Café."', 'One\nTwo')}`, 'utf16le'),
+    'c/SKILL.md': skill('c', '"Café."', 'One\nTwo'),
     'd/SKILL.md': '---\ndescription: Café.\nlicense: MIT\nmetadata:\n  version: 1\n---\nOne\nTwo',
     'e/SKILL.md': '  ---\n  name: e\n  description: Café.\n  ---\nOne\nTwo',
     'f/SKILL.md': '---\nname:\u00a0f\ndescription:\u00a0Café.\n---\nOne\nTwo',

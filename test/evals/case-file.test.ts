@@ -33,6 +33,7 @@ test.each([
   [`${START}checks:\n  proposes_order: maybe`, 'checks.proposes_order must be true or false'],
   [`${START}checks: {}`, 'checks is empty'],
   [START, 'checks is missing'],
+  [Buffer.from(`\ufeff${GOOD}`, 'utf16le'), 'It is not UTF-8 text. Save it as UTF-8.'],
   [GOOD.replace('Why?', 'Why does PR #12 fail?'), 'line 5: # starts a comment'],
   [GOOD.replace('a.ts', '../a.ts'), 'repositories.api.files.../a.ts must be a path from the top folder'],
   [`${GOOD}memory:\n  .git/a.md: x`, 'memory..git/a.md must be a path from the top folder'],
@@ -44,7 +45,7 @@ test.each([
 
 test.each([
   GOOD.replaceAll('\n', '\r\n'),
-  Buffer.from(`\ufeff${GOOD}`, 'utf16le'),
+  `\ufeff${GOOD}`,
   GOOD.replace('does_not_say', 'Does not say').replace('false', 'No # A comment.'),
 ])('a case means the same however it is saved: %#', (content) => {
   expect(read(content).checks).toEqual({ does_not_say: ['1.10'], proposes_order: false });
