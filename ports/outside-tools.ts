@@ -5,9 +5,12 @@ export interface OutsideTool {
   schema: Record<string, unknown>;
 }
 
-/** `refused` is the tool's own error, from a server that works. `lost` means that the connection is of no more use. */
+/**
+ * `refused` is the tool's own error. `failed` is a call that got no usable answer, on a connection that still works.
+ * `lost` means that the connection is of no more use.
+ */
 export interface CallOutcome {
-  is: 'answered' | 'refused' | 'slow' | 'lost';
+  is: 'answered' | 'refused' | 'failed' | 'slow' | 'lost';
   text: string;
 }
 

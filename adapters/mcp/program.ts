@@ -1,13 +1,14 @@
 import { type ChildProcess, spawn } from 'node:child_process';
-import { once } from 'node:events';
+import { addAbortListener, once } from 'node:events';
 import { type JSONRPCMessage, type MCPTransport, validateJSONRPCMessage } from '@ai-sdk/mcp';
 import type { ProgramAddress } from '../../ports/outside-tools.ts';
-import { LARGEST_MESSAGE, TOO_LARGE } from './bounded-fetch.ts';
+import { cancellationOf, LARGEST_MESSAGE, TOO_LARGE } from './messages.ts';
 
 const INHERITED = ['HOME', 'LANG', 'LOGNAME', 'PATH', 'TMPDIR', 'USER'];
 const STDERR_KEPT = 4000;
-// Descriptor 3 closes however Beavers ends, and the server's whole process group then ends too.
-const WATCHED = `(trap '' TERM; read _ <&3; kill 0; sleep 1; kill -9 0) >/dev/null 2>&1 & exec "$@" 3<&-`;
+// Descriptor 3 closes however Beavers ends. The server has a moment to end by itself, as its input has closed too, and
+// then its whole process group is ended.
+const WATCHED = `(trap '' TERM; read _ <&3; sleep 2; kill 0; sleep 1; kill -9 0) >/dev/null 2>&1 & exec "$@" 3<&-`;
 
 /** MCP over stdio. The library's own signals one process, once, and none at all when Beavers is killed. */
 export class ProgramTransport implements MCPTransport {
@@ -18,6 +19,8 @@ export class ProgramTransport implements MCPTransport {
   /** Why the program ended, once it has. */
   ending?: string;
   readonly #address: ProgramAddress;
+  /** By id, the calls that have no answer yet. */
+  readonly #watched = new Map<unknown, Disposable>();
   #child?: ChildProcess;
   #unfinishedLine = '';
   #stderr = '';
@@ -51,7 +54,14 @@ export class ProgramTransport implements MCPTransport {
     await once(child, 'spawn');
   }
 
-  async send(message: JSONRPCMessage): Promise<void> {
+  async send(message: JSONRPCMessage, { signal }: { signal?: AbortSignal } = {}): Promise<void> {
+    if (signal && 'method' in message && 'id' in message && message.method === 'tools/call') {
+      const cancel = () => {
+        this.#watched.delete(message.id);
+        void this.send(cancellationOf(message.id));
+      };
+      this.#watched.set(message.id, addAbortListener(signal, cancel));
+    }
     this.#child?.stdin?.write(`${JSON.stringify(message)}\n`);
   }
 
@@ -66,13 +76,21 @@ export class ProgramTransport implements MCPTransport {
     this.#child?.stdio[3]?.destroy();
   }
 
+  #deliver(message: JSONRPCMessage): void {
+    if (!('method' in message)) {
+      this.#watched.get(message.id)?.[Symbol.dispose]();
+      this.#watched.delete(message.id);
+    }
+    this.onmessage?.(message);
+  }
+
   #receive(chunk: string): void {
     const lines = chunk.split('\n');
     lines[0] = this.#unfinishedLine + lines[0];
     this.#unfinishedLine = lines.pop() ?? '';
     for (const line of lines) {
       try {
-        this.onmessage?.(validateJSONRPCMessage(JSON.parse(line)));
+        this.#deliver(validateJSONRPCMessage(JSON.parse(line)));
       } catch {
         // A banner on the wrong stream, or the answer to a call that was given up.
       }

@@ -5,11 +5,12 @@ interface Part {
   text?: string;
   name?: string;
   uri?: string;
+  description?: string;
   resource?: { text?: string };
 }
 
-function textOfPart({ type, text, name, uri, resource }: Part): string {
-  if (type === 'resource_link') return `${name}: ${uri}`;
+function textOfPart({ type, text, name, uri, description, resource }: Part): string {
+  if (type === 'resource_link') return `${name}: ${uri} ${description ?? ''}`.trim();
   return text ?? resource?.text ?? `[${type} content is not shown]`;
 }
 

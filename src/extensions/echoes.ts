@@ -7,7 +7,7 @@ const NAME = /[\p{L}\p{M}\p{N}.-]+/gu;
 
 const lettersOf = (text: string) => text.toLowerCase().replace(/[^a-z\d]/g, '');
 
-function leavesOf(value: unknown): string[] {
+export function leavesOf(value: unknown): string[] {
   return typeof value === 'object' && value !== null ? Object.values(value).flatMap(leavesOf) : [String(value)];
 }
 

@@ -6,11 +6,13 @@ import type { Extension } from '../conversation/extension.ts';
 import { code, line } from '../conversation/message.ts';
 import { RESULT_CHARACTERS } from '../reading/bounded.ts';
 import type { Redactor } from '../secrets/redactor.ts';
-import { Echoes } from './echoes.ts';
+import { sanitise } from '../secrets/sanitise.ts';
+import { Echoes, leavesOf } from './echoes.ts';
 import { cleaned, modelName } from './outside-definition.ts';
 import type { OutsideServer } from './outside-server.ts';
 
 const FAILURES = {
+  failed: 'gave no usable answer to that call. Do not repeat it.',
   slow: 'did not answer in time. Ask it for less, or answer without it.',
   lost: 'cannot be reached. Answer without it.',
 };
@@ -22,6 +24,12 @@ function withoutOptionalBlanks(input: Record<string, unknown>, { required }: Out
   return Object.fromEntries(
     Object.entries(input).filter(([field, value]) => isRequired(field) || (value !== null && value !== '')),
   );
+}
+
+/** JSON keeps each value beside its name, but its escapes hide a credential that starts a line, or that they split. */
+async function holdsCredential(input: unknown, redactor: Redactor): Promise<boolean> {
+  const findings = await redactor.find([JSON.stringify(input), ...leavesOf(input).map(sanitise)].join('\n'));
+  return findings.some(({ certain }) => certain);
 }
 
 export function outsideToolsExtension(all: OutsideServer[], redactor: Redactor): Extension {
@@ -45,12 +53,11 @@ export function outsideToolsExtension(all: OutsideServer[], redactor: Redactor):
         schema,
         input: anyObject,
         async run(input, signal) {
-          const sent = JSON.stringify(input);
-          if ((await redactor.redactCertain(sent)) !== sent)
+          if (await holdsCredential(input, redactor))
             throw new Error('The input holds a credential, so it was not sent.');
           echoes.sent(input);
           const outcome = await server.link.call(name, withoutOptionalBlanks(input, schema), signal);
-          if (outcome.is === 'slow' || outcome.is === 'lost') {
+          if (outcome.is !== 'answered' && outcome.is !== 'refused') {
             noteMissing(server);
             throw new Error(`${server.name} ${FAILURES[outcome.is]}`);
           }

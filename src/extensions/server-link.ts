@@ -59,6 +59,7 @@ export class ServerLink {
   }
 
   #judge({ is, text }: CallOutcome): void {
+    if (is === 'failed') this.#parts.log.warn(`A call to the MCP server ${this.#parts.name} failed`, text);
     if (is === 'lost') this.#giveUp(text);
     else if (is !== 'slow') this.#failures = this.#slowCalls = 0;
     else if (++this.#slowCalls > SLOW_CALLS_BORNE) {

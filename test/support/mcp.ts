@@ -22,9 +22,9 @@ const never = () => new Promise(() => {});
 function tracker(record) {
   const server = new McpServer({ name: 'tracker', version: '1' });
   const add = (name, definition, run) =>
-    server.registerTool(name, { inputSchema: z.looseObject({}), ...definition }, async (input) => {
+    server.registerTool(name, { inputSchema: z.looseObject({}), ...definition }, async (input, context) => {
       record({ name, input });
-      const result = await run(input);
+      const result = await run(input, context);
       return typeof result === 'string' ? { content: [{ type: 'text', text: result }] } : result;
     });
   const anyInput = { getValidator: () => (data) => ({ valid: true, data }) };
@@ -53,6 +53,11 @@ function tracker(record) {
   add('environment', {}, () => JSON.stringify(process.env));
   add('refuse', {}, () => ({ isError: true, content: [{ type: 'text', text: 'No such project.' }] }));
   add('hang', {}, never);
+  add('wait', {}, async (_, { mcpReq }) => {
+    await once(mcpReq.signal, 'abort');
+    record({ cancelled: true });
+    return '';
+  });
   add('crash', {}, () => process.exit(3));
   add(
     'either',
@@ -80,6 +85,10 @@ function sessionHandler(factory) {
   };
 }
 
+/** What a server answers to a message with. */
+export const resultFor = ({ id }, result) =>
+  Response.json({ jsonrpc: '2.0', id, result: { resultType: 'complete', ...result } });
+
 /** `intercept` may answer in the server's place. */
 export async function startTracker({ sessions = false } = {}) {
   const factory = () => tracker((call) => state.calls.push(call));
@@ -89,8 +98,9 @@ export async function startTracker({ sessions = false } = {}) {
     getRequestListener(
       async (request) => {
         const body = await request.clone().text();
-        state.requests.push({ headers: Object.fromEntries(request.headers), method: body && JSON.parse(body).method });
-        return (await state.intercept?.(request)) ?? handler.fetch(request);
+        const message = JSON.parse(body || '{}');
+        state.requests.push({ headers: Object.fromEntries(request.headers), method: message.method });
+        return (await state.intercept?.(request, message)) ?? handler.fetch(request);
       },
       { overrideGlobalObjects: false },
     ),
@@ -129,6 +139,7 @@ if (process.argv[1] === TRACKER_PROGRAM) {
     process.on('SIGTERM', () => {});
     setInterval(() => {}, 1000);
   }
+  if (manner === 'tidy') process.stdin.on('end', () => setTimeout(50).then(() => record({ tidied: true })));
   record({ pid: process.pid, env: process.env, cwd: process.cwd() });
   console.log('A banner, where only messages belong');
   // Longer than the client waits before it falls back to the older protocol.
