@@ -1,6 +1,6 @@
 import type { TokenCount } from '../../ports/model.ts';
 import type { Listener } from '../coder-cli/cli.ts';
-import { CUT_SHORT, explainFailure, isLasting, type ModelFailure } from '../coder-cli/explain.ts';
+import { explainFailure, isLasting, type ModelFailure } from '../coder-cli/explain.ts';
 import type { CoderSettings } from '../coder-cli/settings.ts';
 import { addTokens, newTurn, noTokens } from '../coder-cli/turn.ts';
 import { MCP_BASH } from './mcp-server.ts';
@@ -24,6 +24,7 @@ interface Result {
   result?: string;
   errors?: string[];
   api_error_status?: number | null;
+  terminal_reason?: string;
   /** By model, since the process started. */
   modelUsage: Record<string, Record<`${'input' | 'output' | 'cacheReadInput' | 'cacheCreationInput'}Tokens`, number>>;
 }
@@ -33,16 +34,26 @@ type Output =
   | { type: 'system'; subtype: 'init'; tools: string[] }
   | { type: 'system'; subtype: 'api_retry'; error_status: number | null; error: string }
   | { type: 'stream_event'; event: StreamEvent }
-  | { type: 'assistant'; message: { content: Block[] } }
+  | { type: 'assistant'; error?: string; message: { content: Block[] } }
   | Result;
+
+/** By the reason that a model's message, or Claude Code's work, ended for. */
+const KINDS: Record<string, ModelFailure['kind']> = {
+  max_tokens: 'cut short',
+  model_context_window_exceeded: 'too long',
+  prompt_too_long: 'too long',
+  blocking_limit: 'too long',
+  refusal: 'declined',
+};
 
 export function outputReader(model: CoderSettings['model'], listener: Listener): (message: unknown) => void {
   const counted = noTokens();
   let turn = newTurn();
   let opening: ApiUsage = {};
-  let cutShort = false;
+  /** Of this answer's last message. Null if its stream broke off. */
+  let stopReason: string | null | undefined;
 
-  const fail = (failure: ModelFailure) => listener.failed(explainFailure(model, 'ANTHROPIC', failure));
+  const explain = (failure: ModelFailure) => explainFailure(model, 'ANTHROPIC', failure);
 
   function count(tokens: TokenCount): TokenCount {
     addTokens(counted, tokens);
@@ -54,7 +65,7 @@ export function outputReader(model: CoderSettings['model'], listener: Listener):
       turn = newTurn();
       opening = event.message.usage;
     } else if (event.type === 'message_delta') {
-      cutShort = event.delta.stop_reason === 'max_tokens';
+      stopReason = event.delta.stop_reason;
       listener.turn(turn, count(tokensOf(opening, event.usage)));
     }
   }
@@ -66,12 +77,21 @@ export function outputReader(model: CoderSettings['model'], listener: Listener):
     if (block.name === MCP_BASH) turn.bashInputs.push(block.input);
   }
 
-  function readResult({ is_error, result, errors, api_error_status: status, modelUsage }: Result): void {
-    const rest = uncounted(modelUsage, counted);
+  function readResult(output: Result): void {
+    const { is_error, result, errors, api_error_status: status, terminal_reason: ending = '' } = output;
+    const rest = uncounted(output.modelUsage, counted);
     if (rest.input > 0) listener.spent(count(rest));
-    if (cutShort && !status) listener.failed(CUT_SHORT);
-    else if (is_error) fail({ status, message: result ?? errors?.join(' ') ?? '' });
-    else listener.answered();
+    const kind = KINDS[ending] ?? (status ? undefined : KINDS[stopReason ?? '']);
+    const failure = { status, kind, message: result ?? errors?.join(' ') ?? '' };
+    if (!is_error && !kind) listener.answered();
+    // Claude Code retries a call that fails, but not a stream that fails once it has begun.
+    else if (stopReason === null && !isLasting(failure)) listener.brokeOff(explain(failure));
+    else listener.failed(explain(failure));
+    stopReason = undefined;
+  }
+
+  function readRetry(failure: ModelFailure): void {
+    if (isLasting(failure)) listener.failed(explain(failure));
   }
 
   function checkTools(tools: string[]): void {
@@ -84,13 +104,12 @@ export function outputReader(model: CoderSettings['model'], listener: Listener):
   return (message) => {
     const output = message as Output;
     if (output.type === 'stream_event') readEvent(output.event);
-    else if (output.type === 'assistant') output.message.content.forEach(readBlock);
+    // One with an error holds Claude Code's own words, and not the model's.
+    else if (output.type === 'assistant' && !output.error) output.message.content.forEach(readBlock);
     else if (output.type === 'result') readResult(output);
     else if (output.type !== 'system') return;
     else if (output.subtype === 'init') checkTools(output.tools);
-    else if (output.subtype === 'api_retry' && isLasting(output.error_status)) {
-      fail({ status: output.error_status, message: output.error });
-    }
+    else if (output.subtype === 'api_retry') readRetry({ status: output.error_status, message: output.error });
   };
 }
 

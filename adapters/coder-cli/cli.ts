@@ -8,6 +8,8 @@ export interface Listener {
   /** Tokens that the CLI used outside any turn, as when it summarises a long conversation. */
   spent(tokens: TokenCount): void;
   answered(): void;
+  /** The CLI gave up on an answer that broke off, and can be told to go on. */
+  brokeOff(problem: string): void;
   /** Ends the run. */
   failed(problem: string): void;
 }

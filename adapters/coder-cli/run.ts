@@ -1,4 +1,5 @@
 import { addAbortListener } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Assignment, CoderReply, CoderRun } from '../../ports/coder.ts';
 import type { TokenCount } from '../../ports/model.ts';
 import type { Usage } from '../../ports/run.ts';
@@ -14,6 +15,9 @@ import { msSince } from './waiting.ts';
 const MAX_REPORT_LENGTH = 20_000;
 const OUT_OF_TIME = 'It reached its time limit (`change_minutes` in beavers.toml).';
 const STOPPED = 'It was stopped.';
+const GO_ON = 'Your last answer broke off. Go on from where you were.';
+/** One for each time that a message's work may be taken up again. */
+const RESUME_AFTER_MS = [500, 2000];
 
 type OpenSession = Session & { salvage(): void };
 type Open = (parts: Omit<Launch, 'program' | 'folder'>, stopped: AbortSignal) => Promise<OpenSession>;
@@ -31,7 +35,8 @@ export class CliRun implements CoderRun {
   #session?: Promise<OpenSession>;
   #closed?: Promise<void>;
   #unfinished?: string;
-  #answered = Promise.withResolvers<void>();
+  /** Resolves with the problem, if the answer broke off. */
+  #answered = Promise.withResolvers<string | undefined>();
   #usage = noUsage();
   #report = '';
   #turns = 0;
@@ -56,10 +61,7 @@ export class CliRun implements CoderRun {
   async tell(message: string): Promise<CoderReply> {
     this.#usage = noUsage();
     this.#report = '';
-    if (this.#assignment.signal.aborted) this.#stop(STOPPED);
-    if (Date.now() >= this.#assignment.deadline) this.#stop(OUT_OF_TIME);
-    if (this.#turns >= this.#settings.maxTurns) this.#stopOutOfTurns();
-    if (!this.#unfinished) await this.#converse(message).catch((error) => this.#stop(messageOf(error)));
+    await this.#converse(message).catch((error) => this.#stop(messageOf(error)));
     await this.#meter.recorded();
     // `end` reports a failure to clean up.
     await this.#closed?.catch(() => {});
@@ -72,6 +74,20 @@ export class CliRun implements CoderRun {
   }
 
   async #converse(message: string): Promise<void> {
+    let problem = await this.#say(message);
+    for (const ms of RESUME_AFTER_MS) {
+      if (!problem) return;
+      await sleep(ms, undefined, { signal: this.#stopped.signal });
+      problem = await this.#say(GO_ON);
+    }
+    if (problem) this.#stop(problem);
+  }
+
+  async #say(message: string): Promise<string | undefined> {
+    if (this.#assignment.signal.aborted) this.#stop(STOPPED);
+    if (Date.now() >= this.#assignment.deadline) this.#stop(OUT_OF_TIME);
+    if (this.#turns >= this.#settings.maxTurns) this.#stopOutOfTurns();
+    if (this.#unfinished) return;
     this.#answered = Promise.withResolvers();
     this.#session ??= this.#start();
     const session = await this.#session;
@@ -79,8 +95,9 @@ export class CliRun implements CoderRun {
     if (this.#unfinished) return;
     this.#turnStarted = performance.now();
     session.send(message);
-    await this.#answered.promise;
+    const problem = await this.#answered.promise;
     if (!this.#unfinished) session.salvage();
+    return problem;
   }
 
   #start(): Promise<OpenSession> {
@@ -89,7 +106,8 @@ export class CliRun implements CoderRun {
     const listener = {
       turn: (turn: ModelTurn, tokens: TokenCount) => this.#countTurn(turn, tokens),
       spent: (tokens: TokenCount) => this.#countTokens(tokens),
-      answered: () => this.#answered.resolve(),
+      answered: () => this.#answered.resolve(undefined),
+      brokeOff: (problem: string) => this.#answered.resolve(problem),
       failed: (problem: string) => this.#stop(problem),
     };
     return this.#open({ instructions, bash, listener }, this.#stopped.signal);
@@ -155,6 +173,6 @@ export class CliRun implements CoderRun {
       () => {},
     );
     this.#closed?.catch(() => {});
-    this.#answered.resolve();
+    this.#answered.resolve(undefined);
   }
 }

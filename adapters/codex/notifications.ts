@@ -1,6 +1,6 @@
 import { BASH } from '../coder-cli/bash-tool.ts';
 import type { Listener } from '../coder-cli/cli.ts';
-import { CUT_SHORT, isLasting, type ModelFailure } from '../coder-cli/explain.ts';
+import { isLasting, type ModelFailure } from '../coder-cli/explain.ts';
 import { newTurn } from '../coder-cli/turn.ts';
 import { parseJson } from './json.ts';
 
@@ -28,11 +28,21 @@ type Notification =
   | { method: 'error'; params: { error: TurnError } }
   | { method: 'turn/completed'; params: { turn: { status: string; error: TurnError | null } } };
 
-const STATUS_OF_KIND: Record<string, number> = {
-  unauthorized: 401,
-  modelNotFound: 404,
-  usageLimitExceeded: 429,
-  rateLimitExceeded: 429,
+/** By Codex's name for an error, or by the reason that a response was left incomplete for. */
+const MEANINGS: Record<string, Omit<ModelFailure, 'message'>> = {
+  unauthorized: { status: 401 },
+  modelNotFound: { status: 404 },
+  usageLimitExceeded: { status: 402 },
+  apiKeySpendLimitExceeded: { status: 402 },
+  projectSpendLimitExceeded: { status: 402 },
+  organizationSpendLimitExceeded: { status: 402 },
+  rateLimitExceeded: { status: 429 },
+  contextWindowExceeded: { kind: 'too long' },
+  cyberPolicy: { kind: 'declined' },
+  bioPolicy: { kind: 'declined' },
+  misalignmentPolicyViolation: { kind: 'declined' },
+  content_filter: { kind: 'declined' },
+  max_output_tokens: { kind: 'cut short' },
 };
 
 export function notificationReader(
@@ -65,8 +75,7 @@ export function notificationReader(
   /** Codex is left to retry whatever might pass. */
   function readError(error: TurnError): void {
     const failure = failureOf(error);
-    if (failure.message.includes('reason: max_output_tokens')) listener.failed(CUT_SHORT);
-    else if (isLasting(failure.status)) listener.failed(explain(failure));
+    if (isLasting(failure)) listener.failed(explain(failure));
   }
 
   return (message: { method: string; params: unknown }): void => {
@@ -80,7 +89,12 @@ export function notificationReader(
   };
 }
 
-function failureOf({ message, codexErrorInfo: kind, additionalDetails }: TurnError): ModelFailure {
-  const status = typeof kind === 'string' ? STATUS_OF_KIND[kind] : Object.values(kind ?? {})[0]?.httpStatusCode;
-  return { status, message: additionalDetails ?? message };
+function failureOf({ message: summary, codexErrorInfo: info, additionalDetails }: TurnError): ModelFailure {
+  const message = additionalDetails ?? summary;
+  const incomplete = /Incomplete response returned, reason: (\w+)/.exec(message)?.[1];
+  const name = incomplete ?? info ?? '';
+  return {
+    message,
+    ...(typeof name === 'string' ? MEANINGS[name] : { status: Object.values(name)[0]?.httpStatusCode }),
+  };
 }
