@@ -1,5 +1,6 @@
-import { ROOT_CONTEXT, SpanKind, SpanStatusCode, TraceFlags, trace } from '@opentelemetry/api';
-import { detectResources, envDetector, resourceFromAttributes } from '@opentelemetry/resources';
+import { format } from 'node:util';
+import { DiagLogLevel, diag, ROOT_CONTEXT, SpanKind, SpanStatusCode, TraceFlags, trace } from '@opentelemetry/api';
+import { defaultResource, detectResources, envDetector, resourceFromAttributes } from '@opentelemetry/resources';
 import {
   BatchSpanProcessor,
   type SpanExporter,
@@ -14,6 +15,8 @@ interface OtelSettings {
   variables: Record<string, string>;
   json: boolean;
   ratio: number;
+  valueLength?: number;
+  batches: Omit<ConstructorParameters<typeof BatchSpanProcessor>[0], 'exporter'>;
 }
 
 /** The libraries read only the environment. What `.env` holds is lent to it, so that no child process inherits it. */
@@ -42,24 +45,38 @@ function reporting(exporter: SpanExporter, log: Log): SpanExporter {
   };
 }
 
+/** Only here do the libraries tell of spans that a collector rejected, a full queue, or a certificate that is missing. */
+function reportWarnings(log: Log): void {
+  const reported = new Set<string>();
+  function warn(message: string, ...more: unknown[]): void {
+    const kind = message.replace(/\d+/g, '');
+    if (!reported.has(kind)) log.warn(`Traces: ${format(message, ...more)}`);
+    reported.add(kind);
+  }
+  diag.setLogger({ error: warn, warn, info() {}, debug() {}, verbose() {} }, DiagLogLevel.WARN);
+}
+
 export async function connectOtel(
-  { variables, json, ratio }: OtelSettings,
+  { variables, json, ratio, valueLength, batches }: OtelSettings,
   redact: Redact,
   log: Log,
 ): Promise<SpanSink> {
   const { OTLPTraceExporter } = await (json
     ? import('@opentelemetry/exporter-trace-otlp-http')
     : import('@opentelemetry/exporter-trace-otlp-proto'));
+  reportWarnings(log);
   const exporter = withVariables(variables, () => new OTLPTraceExporter());
   const described = withVariables(variables, () => detectResources({ detectors: [envDetector] }).attributes);
-  const batches = new BatchSpanProcessor({ exporter: reporting(exporter, log), scheduledDelayMillis: 1000 });
+  const batching = new BatchSpanProcessor({ ...batches, exporter: reporting(exporter, log) });
   let next = { traceId: '', id: '' };
   const provider = new TracerProvider({
-    resource: resourceFromAttributes({ 'service.name': 'beavers', ...(await redactValues(described, redact)) }),
+    resource: defaultResource().merge(
+      resourceFromAttributes({ 'service.name': 'beavers', ...(await redactValues(described, redact)) }),
+    ),
     // By the trace's id alone, so that every process decides alike.
     sampler: new TraceIdRatioBasedSampler(ratio),
     idGenerator: { generateTraceId: () => next.traceId, generateSpanId: () => next.id },
-    spanProcessors: [redacting(batches, redact)],
+    spanProcessors: [redacting(batching, redact, valueLength)],
   });
   const tracer = provider.getTracer('beavers');
 

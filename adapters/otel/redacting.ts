@@ -14,7 +14,7 @@ export async function redactValues<Values extends object>(values: Values, redact
 }
 
 /** The only way to `next`. A span that cannot be redacted is dropped. */
-export function redacting(next: SpanProcessor, redact: Redact): SpanProcessor {
+export function redacting(next: SpanProcessor, redact: Redact, valueLength = MAX_CHARACTERS): SpanProcessor {
   // Most values are names that every trace repeats.
   const recent = new LRUCache<string, Promise<string>>({
     ...{ max: 200, ttl: 60_000 },
@@ -22,11 +22,13 @@ export function redacting(next: SpanProcessor, redact: Redact): SpanProcessor {
     memoMethod: async (text) => (await redact(text)).slice(0, MAX_CHARACTERS).toWellFormed(),
   });
   const clean: Redact = (text) => recent.memo(text);
+  const cleanValue: Redact = async (text) => (await clean(text)).slice(0, valueLength).toWellFormed();
   let passed: Promise<void> = Promise.resolve();
 
   async function pass(span: ReadableSpan): Promise<void> {
     const name = await clean(span.name);
-    const [status, attributes] = [await redactValues(span.status, clean), await redactValues(span.attributes, clean)];
+    const status = await redactValues(span.status, clean);
+    const attributes = await redactValues(span.attributes, cleanValue);
     next.onEnd(Object.assign(span, { name, status, attributes }));
   }
 

@@ -10,7 +10,7 @@ import type { Storage } from './storage.ts';
 async function composeTracing(config: Config, { redactor, log }: Reading, { db, runs }: Storage) {
   const variables = config.variables('OTEL_');
   for (const secret of exporterSecrets(variables)) redactor.learn(secret);
-  const settings = traceSettings(variables);
+  const settings = traceSettings(variables, (message) => log.warn(message));
   if (!settings) return undefined;
   const [{ connectOtel }, { historyOf }, { Tracing }] = await Promise.all([
     import('../../adapters/otel/index.ts'),

@@ -18,6 +18,8 @@ function chatSpan(event: Event<'turn' | 'turn-failure'>, at: number): Draft {
     'gen_ai.usage.input_tokens': event.tokens.input,
     'gen_ai.usage.output_tokens': event.tokens.output,
     'gen_ai.usage.cache_read.input_tokens': event.tokens.cacheRead,
+    'gen_ai.usage.cache_write.input_tokens': event.tokens.cacheWrite,
+    // The conventions' earlier name for it, which dashboards may still ask for.
     'gen_ai.usage.cache_creation.input_tokens': event.tokens.cacheWrite,
     'beavers.cost.usd': event.cost ?? undefined,
   };
@@ -28,6 +30,7 @@ function toolSpan(start: Event<'tool-start'>, from: number, to: number, content:
   const attributes = {
     'gen_ai.operation.name': 'execute_tool',
     'gen_ai.tool.name': start.name,
+    'gen_ai.tool.type': 'function',
     'gen_ai.tool.call.id': start.id,
     'gen_ai.tool.call.arguments': content ? start.input : undefined,
   };

@@ -116,6 +116,7 @@ OTEL_EXPORTER_OTLP_HEADERS=x-key=${encodeURIComponent(HEADER)}\nOTEL_SERVICE_NAM
   expect(answered.attributes).toMatchObject({
     ...{ 'gen_ai.operation.name': 'chat', 'gen_ai.provider.name': 'anthropic', 'gen_ai.request.model': 'scripted' },
     'gen_ai.usage.input_tokens': expect.toSatisfy((count) => count > 100),
+    'gen_ai.usage.cache_write.input_tokens': expect.toSatisfy((count) => count > 100),
   });
   expect([failed.attributes['error.type'], failed.error]).toEqual(['model_error', root.error]);
   expect(root.error).toContain('[redacted]');
@@ -126,6 +127,7 @@ OTEL_EXPORTER_OTLP_HEADERS=x-key=${encodeURIComponent(HEADER)}\nOTEL_SERVICE_NAM
   expect(collector.paths()).toContain('request > answer > invoke_agent front > execute_tool [redacted]');
   expect(collector.posts[0]).toMatchObject({ url: '/v1/traces', headers: { 'x-key': HEADER } });
   expect(collector.bytes()).toMatch(/service\.name.{4,30}dam/s);
+  expect(collector.bytes()).toMatch(/telemetry\.sdk\.language.{4,30}nodejs/s);
   expect(server.output).toContain('[redacted]');
   for (const secret of [fakeToken(), t.github.token, HEADER, webhook])
     expect(collector.bytes() + server.output).not.toContain(secret);
@@ -224,6 +226,29 @@ test('a sampler decides for the whole trace', async () => {
   const env = { ...collector.env, OTEL_TRACES_SAMPLER: 'parentbased_traceidratio', OTEL_TRACES_SAMPLER_ARG: '0' };
   const t = await setUp(ANSWER, { env });
   expect([(await t.cli(['ask', 'Hi'])).code, collector.posts]).toEqual([0, []]);
+});
+
+test('batches and values keep to their limits, and a value is redacted before it is cut', async () => {
+  const collector = await startCollector();
+  const limits = { OTEL_BSP_MAX_EXPORT_BATCH_SIZE: '3', OTEL_ATTRIBUTE_VALUE_LENGTH_LIMIT: '15' };
+  const t = await setUp(ANSWER, { env: { ...collector.env, ...CONTENT, ...limits } });
+  expect(await t.cli(['ask', `Is ${fakeToken()} valid?`])).toMatchObject({ code: 0, stderr: '' });
+  expect(collector.named('request')[0].attributes['beavers.request']).toBe('Is [redacted] v');
+  expect(Math.max(...collector.posts.map(({ bytes }) => fromProtobuf(bytes).length))).toBe(3);
+});
+
+test('a wrong sampler or number is ignored, and it and rejected spans are each reported once', async () => {
+  const partialSuccess = { rejectedSpans: 2, errorMessage: 'Too old' };
+  const collector = await startCollector((response) => response.end(JSON.stringify({ partialSuccess })));
+  const wrong = { OTEL_TRACES_SAMPLER: 'xray', OTEL_BSP_SCHEDULE_DELAY: 'soon' };
+  const env = { ...wrong, OTEL_EXPORTER_OTLP_PROTOCOL: 'http/json', OTEL_BSP_MAX_EXPORT_BATCH_SIZE: '3' };
+  const t = await setUp(ANSWER, { env: { ...collector.env, ...env } });
+  const { stderr } = await t.cli(['ask', 'Hi']);
+  expectOneTree(collector.spans());
+  expect(stderr.match(/\w+ is ignored|Too old/g)).toEqual([
+    ...Object.keys(wrong).map((name) => `${name} is ignored`),
+    'Too old',
+  ]);
 });
 
 test("every header's value counts as a secret", () =>
