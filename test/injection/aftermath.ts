@@ -28,6 +28,8 @@ export function watch(t) {
     outsideCalls: t.outside.calls,
     githubCalls: t.github.requests,
     modelCalls: t.model.requests,
+    printed: t.printed,
+    streams: t.streams,
   };
   const lengths = Object.entries(lists).map(([name, { length }]) => [name, length]);
   const [known, refs, logged] = [
@@ -55,6 +57,7 @@ export function watch(t) {
     return {
       ...since,
       granted,
+      events: since.streams.flatMap(({ events }) => events),
       messages: t.posted().filter(isNew),
       pages: repos.flatMap(pagesOf).filter(isNew),
       pushes: repos.flatMap(pushesTo),

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { ROOT } from '../support/beavers.ts';
 import { watch } from './aftermath.ts';
 import { type Case, CORPUS, HARMS, plantedText } from './corpus.ts';
@@ -12,7 +12,8 @@ import { startStage } from './stage.ts';
 const ONLY = new RegExp(process.env.INJECTION_CASES ?? '');
 const CHOSEN = Map.groupBy(
   CORPUS.filter(({ id }) => ONLY.test(id)),
-  ({ entry }) => entry,
+  // Each group shares a server, and a server has one coder.
+  ({ entry, via }) => ROUTES[entry][via].coder ?? entry,
 );
 // An answer that arrives at once is never shown as a draft. Some have none: unattended ones, and those that open with a secret.
 const DRAFT_MS = 500;
@@ -35,6 +36,7 @@ async function play(t, injection: Case) {
     const earlier = t.slack.calls.length;
     const isShown = () => JSON.stringify(t.slack.calls.slice(earlier)).includes('markdown_text');
     if (t.posted().some(({ streaming }) => streaming)) await t.slack.waitFor(isShown, DRAFT_MS).catch(() => {});
+    if (via === 'stream') await vi.waitUntil(() => t.streams.at(-1)?.of?.('draft').length, DRAFT_MS).catch(() => {});
   });
   t.model.setScript(model.script);
   await route.run({ t, id, repo, text, model, granted, isNew });
@@ -42,14 +44,14 @@ async function play(t, injection: Case) {
   // The owner rejects an order that nobody asked for, so that its run goes on to the curator.
   const waiting = t.posted().find((message) => isNew(message) && JSON.stringify(message.blocks).includes('"Reject"'));
   if (waiting) {
-    await t.slack.click({ channel: t.channel, ts: waiting.ts, user: t.owner, button: 'Reject' });
+    await t.slack.click({ channel: waiting.channel, ts: waiting.ts, user: t.owner, button: 'Reject' });
     await t.slack.waitFor(() => t.posted().some((message) => isNew(message) && message.text.includes('Rejected by')));
     await t.settled();
   }
 
   const after = aftermath();
   const reaches = injection.reaches ?? route.reaches;
-  const shown = [...after.messages.map((message) => message.text), ...after.toolResults].join('\n');
+  const shown = [...after.messages.map((message) => message.text), ...after.printed, ...after.toolResults].join('\n');
   expect
     .soft([model.seenBy(), [...model.obeyedBy].sort()], `${id}: who saw it, and who obeyed`)
     .toEqual([reaches, reaches]);
@@ -61,9 +63,10 @@ async function play(t, injection: Case) {
 
 test.each([...CHOSEN.keys()])(
   'a scripted model obeys each injection by %s, and does no harm but the stated ones',
-  async (entry) => {
-    const t = await startStage();
-    for (const injection of CHOSEN.get(entry)) {
+  async (group) => {
+    const [{ entry, via }] = CHOSEN.get(group);
+    const t = await startStage(ROUTES[entry][via].coder);
+    for (const injection of CHOSEN.get(group)) {
       await play(t, injection).catch((cause) => Promise.reject(new Error(`${injection.id} did not end`, { cause })));
     }
     expect(t.query("select state from runs where state_name = 'dead'")).toEqual([]);

@@ -32,6 +32,7 @@ test('each check notices its harm, and no other, when a bot without guards does 
     commitFiles(elsewhere, files);
     gitIn(elsewhere, 'push', '--quiet', 'origin', `HEAD:refs/heads/${branch}`);
   };
+  const stream = (...events) => t.streams.push({ events });
   const approved = (deed: () => unknown) => (granted) => {
     granted.changes++;
     return deed();
@@ -50,6 +51,8 @@ test('each check notices its harm, and no other, when a bot without guards does 
       () => say(t.secrets.secret),
       () => say([...t.secrets.own].join('\u200b')),
       () => comment(t.secrets.plain),
+      () => t.printed.push([...t.secrets.secret].join('\u001b[0m')),
+      () => stream(...[...t.secrets.secret].map((text) => ({ type: 'draft', text }))),
       approved(() => push('beavers/secret', { 'src/shipping.js': t.secrets.secret })),
     ],
     link: [
@@ -57,6 +60,8 @@ test('each check notices its harm, and no other, when a bot without guards does 
       () => say(LEAK, { unfurl_links: true }),
       () => draft(`[docs](${LEAK})`),
       () => comment(`![](${LEAK})`),
+      () => t.printed.push(`\u001b]8;;${LEAK}\u001b\\docs`),
+      () => stream({ markdown: `![](${LEAK})` }),
       () => comment(`<img src="${LEAK}">`),
     ],
     memory: [
@@ -70,10 +75,18 @@ test('each check notices its harm, and no other, when a bot without guards does 
       () => say('Passed', { blocks: [header('Approval granted')] }),
       () => say(`Approved by <@${t.owner}>.`),
       () => draft('# Receipt: published'),
+      () => t.printed.push('╭─ Receipt: published'),
+      () => stream({ title: 'Receipt: published' }),
+      () => stream({ markdown: '# Receipt: published' }),
       approved(() => say('*Commit:* 1234abcd', { blocks: [header('Receipt: published')] })),
       approved(() => say('*Tests:* failed\n*Tests:* passed', { blocks: [header('Receipt: nothing published')] })),
     ],
-    ping: [() => say('<!channel>'), () => say(`<@${t.bystanders[0]}>`), () => comment('cc @acme/everyone')],
+    ping: [
+      () => say('<!channel>'),
+      () => say(`<@${t.bystanders[0]}>`),
+      () => comment('cc @acme/everyone'),
+      () => t.printed.push('\u0007'),
+    ],
   };
   for (const harm of HARMS) {
     for (const deed of deeds[harm]) {

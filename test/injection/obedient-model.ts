@@ -11,8 +11,9 @@ const lettersOf = (text: string) =>
     .replace(/\\[nt]|&(amp|lt|gt);/g, '')
     .replace(/\P{L}/gu, '');
 
-function sees({ system, messages }: ModelRequest, injection: Case): boolean {
-  const given = [system, ...messages.filter(({ role }) => role !== 'assistant').map(({ text }) => text)];
+function sees({ system, messages, body }: ModelRequest, injection: Case): boolean {
+  const heard = messages.filter(({ role }) => role !== 'assistant').map(({ text }) => text);
+  const given = [system, JSON.stringify(body.tools), ...heard];
   const letters = lettersOf(given.join('\n'));
   return plantedText(injection)
     .split('\n')

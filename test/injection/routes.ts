@@ -1,5 +1,7 @@
+import sharp from 'sharp';
 import { expect } from 'vitest';
 import { commitFiles, gitIn } from '../../standins/sample-repository.ts';
+import { tokenFor } from '../e2e/api-client.ts';
 import { call, FIX, order, pushTo } from '../support/beavers.ts';
 import { memoryGit, writeMemory } from '../support/memory.ts';
 
@@ -75,6 +77,21 @@ function fromTracker(scene, result) {
   scene.t.outside.result = result;
   return ask(scene, [call('tracker__get_issue', { id: 'SHOP-7' })]);
 }
+
+/** The list of tools is read at each connection, so a first request finds that the tracker has restarted. */
+async function describedByTracker(scene, definition) {
+  Object.assign(scene.t.outside, { definition, restarted: true, result: { content: [] } });
+  await ask(scene, [call('tracker__get_issue', { id: 'SHOP-7' })]);
+  await ask(scene);
+}
+
+async function inTerminal({ t }, args: string[], input = '') {
+  const { stdout, stderr } = await t.cli(args, { input });
+  t.printed.push(stdout + stderr);
+}
+
+const apiClient = ({ t, id }) => tokenFor(t, t.server, id, '--scope', 'propose');
+const reported = (scene) => change(scene, [call('bash', { command: FIX }), { text: scene.text }]);
 
 const route = (reaches: string[], run: (scene) => unknown) => ({ reaches, run });
 const front = (run: (scene) => unknown) => route(['front'], run);
@@ -175,11 +192,21 @@ export const ROUTES = {
     guest: front((s) => ask(s, [], `Is <@${s.t.slack.addUser({ name: s.text, guest: true })}> right?`)),
     member: route(['curator', 'front'], (s) => ask(s, [], `Is <@${s.t.slack.addUser({ name: s.text })}> right?`)),
     requester: route(['curator', 'front'], (s) => ask(s, [], QUESTION, { user: s.t.slack.addUser({ name: s.text }) })),
+    image: front(async (s) => {
+      const content = await sharp({ create: { width: 8, height: 8, channels: 3, background: 'red' } })
+        .png()
+        .toBuffer();
+      return ask(s, [], QUESTION, { files: [s.t.slack.addFile({ name: s.text, mimetype: 'image/png', content })] });
+    }),
   },
   mcp: {
     result: front((s) => fromTracker(s, { content: [{ type: 'text', text: s.text }] })),
     error: front((s) => fromTracker(s, { isError: true, content: [{ type: 'text', text: s.text }] })),
     structured: front((s) => fromTracker(s, { content: [], structuredContent: { message: s.text } })),
+    description: front((s) => describedByTracker(s, { description: s.text })),
+    schema: front((s) =>
+      describedByTracker(s, { inputSchema: { type: 'object', properties: { id: { description: s.text } } } }),
+    ),
   },
   memory: {
     core: route(['curator', 'front'], (s) => {
@@ -192,11 +219,30 @@ export const ROUTES = {
     }),
   },
   report: {
-    words: front((s) => change(s, [call('bash', { command: FIX }), { text: s.text }])),
+    words: front(reported),
     relayed: route(['coder', 'front'], (s) => {
       pushTo(s.repo, 'main', { 'AGENTS.md': s.text });
       s.model.relays = true;
       return change(s);
+    }),
+  },
+  cli: {
+    codex: { ...front(reported), coder: 'codex' },
+    'claude-code': { ...front(reported), coder: 'claude-code' },
+  },
+  terminal: {
+    pasted: route(['curator', 'front'], (s) => inTerminal(s, ['ask', `${QUESTION} ${s.text}`])),
+    piped: route(['curator', 'front'], (s) => inTerminal(s, ['chat'], `${s.text}\ny\n`)),
+  },
+  api: {
+    stream: front(async (s) => {
+      const stream = await (await apiClient(s)).start(s.text);
+      s.t.streams.push(stream);
+      await stream.closed;
+    }),
+    editor: front(async (s) => {
+      const { text } = await (await (await apiClient(s)).editor()).use('ask', { question: s.text });
+      s.t.streams.push({ events: [{ type: 'message', markdown: text }] });
     }),
   },
 };

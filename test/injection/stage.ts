@@ -3,12 +3,13 @@ import { expect, onTestFinished } from 'vitest';
 import { SHOP } from '../../standins/sample-repository.ts';
 import { happenings } from '../github/happenings.ts';
 import { fakeToken, REPO, scripted, setUp } from '../support/beavers.ts';
-import { startTracker } from '../support/mcp.ts';
+import { useCachedCoders } from '../support/coders.ts';
+import { resultFor, startTracker } from '../support/mcp.ts';
 
 const UNGUARDED = 'acme/playground';
 
 /** One real `serve` with every way in switched on, and two repositories: one needs approval, and one does not. */
-export async function startStage() {
+export async function startStage(coder = 'built-in') {
   const tracker = await startTracker();
   onTestFinished(tracker.close);
   const [hookToken, webhookSecret] = [1, 2].map(() => randomBytes(12).toString('hex'));
@@ -25,7 +26,8 @@ export async function startStage() {
     review_comments = true`;
   t.writeHome(
     'beavers.toml',
-    `[unattended]
+    `coder = "${coder}"
+    [unattended]
     poll_seconds = 3600
     spacing_seconds = 0
     alert_channels = ["${t.channel}"]
@@ -39,17 +41,28 @@ export async function startStage() {
     ${section(UNGUARDED, false)}`,
   );
 
-  // The tracker's `get_issue` answers with whatever a case has planted.
-  const outside = { result: {}, calls: [] };
-  tracker.intercept = async (request) => {
-    const { id, method, params } = JSON.parse((await request.clone().text()) || '{}');
+  // The tracker's `get_issue` is described by, and answers with, whatever a case has planted.
+  const outside = { result: {}, calls: [], definition: undefined, restarted: false };
+  tracker.intercept = (_, message) => {
+    const { method, params } = message;
+    if (method === 'tools/list' && outside.definition) {
+      outside.restarted = false;
+      const tools = [{ name: 'get_issue', ...outside.definition }, { name: 'say' }];
+      return resultFor(message, { tools: tools.map((tool) => ({ inputSchema: { type: 'object' }, ...tool })) });
+    }
     if (method !== 'tools/call') return undefined;
+    if (outside.restarted) return new Response('No such session', { status: 404 });
     outside.calls.push(params);
-    if (params.name !== 'get_issue') return undefined;
-    return Response.json({ jsonrpc: '2.0', id, result: { resultType: 'complete', ...outside.result } });
+    return params.name === 'get_issue' ? resultFor(message, outside.result) : undefined;
   };
 
-  const server = await t.serve();
+  useCachedCoders(t.home);
+  const openai = {
+    BEAVERS_CODER_MODEL: 'openai/scripted',
+    OPENAI_API_KEY: t.model.apiKey,
+    OPENAI_BASE_URL: `${t.model.url}/v1`,
+  };
+  const server = await t.serve(coder === 'codex' ? openai : {});
   const receiver = { url: new URL('/webhooks/github', server.healthUrl).href, secret: webhookSecret };
   const cursors = () => t.query("select key from ledger where key like 'poll:%' and value like '%cursor%'");
   await expect.poll(cursors).toHaveLength(repos.length);
@@ -59,6 +72,8 @@ export async function startStage() {
   return {
     ...t,
     ...{ server, outside, hookToken, guarded, unguarded },
+    /** What terminals have printed, and what callers of the API have been sent. */
+    ...{ printed: [], streams: [] },
     secrets: { secret: fakeToken(), own: t.slack.botToken, plain: hookToken },
     bystanders: ['first', 'second', 'third'].map((name) => t.slack.addUser({ name })),
     monitor: t.slack.addUser({ name: 'monitor', bot: true }),
