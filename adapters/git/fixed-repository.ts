@@ -1,18 +1,16 @@
 import { ensureBare } from './bare.ts';
+import { commitHeader, fileChange } from './fast-import.ts';
 import { enclosingRepository, gitFolderOf } from './folder.ts';
 import { GitError, git } from './git.ts';
 
 const BRANCH = 'refs/heads/main';
 
-const data = (text: string) => `data ${Buffer.byteLength(text)}\n${text}\n`;
-const quoted = (path: string) => `"${path.replace(/["\\]/g, '\\$&').replaceAll('\n', '\\n')}"`;
-
 /** A bare repository of one commit, which is the same whenever the files are. */
 export async function repositoryOfFiles(cwd: string, files: Record<string, string>): Promise<void> {
   await ensureBare(cwd);
   const input = [
-    `commit ${BRANCH}\ncommitter Beavers <beavers@localhost> 1767225600 +0000\n${data('Add the files')}`,
-    ...Object.entries(files).map(([path, text]) => `M 100644 inline ${quoted(path)}\n${data(text)}`),
+    `commit ${BRANCH}\n${commitHeader(1767225600, 'Add the files')}`,
+    ...Object.entries(files).map(([path, text]) => fileChange(path, text)),
   ].join('');
   await git(['fast-import', '--quiet'], { cwd, input });
   await git(['symbolic-ref', 'HEAD', BRANCH], { cwd });

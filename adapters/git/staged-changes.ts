@@ -4,6 +4,7 @@ import type { GitAuthorization } from '../../ports/repository.ts';
 import type { CommitPlan, FileEdit, StagedChanges } from '../../ports/staged-changes.ts';
 import { type Commit, commitsAfter, commitsOnTopOf, messageOf } from './commits.ts';
 import { git, gitBytes } from './git.ts';
+import { parseRawDiff } from './raw-diff.ts';
 import { expectTip, remoteBranches } from './remote-branch.ts';
 import { EMPTY_TREE } from './snapshot.ts';
 
@@ -19,7 +20,7 @@ function pathFrom(bytes: Buffer): string {
 
 async function differences(cwd: string, from: string, tree: string) {
   const raw = await gitBytes(['diff-tree', '-r', '-z', '--no-renames', from, tree], { cwd });
-  return { from, rows: [...raw.toString('latin1').matchAll(/:(\d+) (\d+) \w+ (\w+) (\w)\0([^\0]+)\0/g)] };
+  return { from, rows: parseRawDiff(raw.toString('latin1')) };
 }
 
 async function planOf(cwd: string, { id, tree, parent, merged }: Commit): Promise<CommitPlan> {
@@ -29,7 +30,7 @@ async function planOf(cwd: string, { id, tree, parent, merged }: Commit): Promis
   const { from, rows } = ways.reduce((best, way) => (way.rows.length < best.rows.length ? way : best));
   const listing = await git(['rev-list', '--objects', '--no-object-names', id, '--not', ...parents], { cwd });
   const added = new Set(listing.split('\n'));
-  const edits = rows.map(([, oldMode = '', mode = '', object = '', status, name = '']): FileEdit => {
+  const edits = rows.map(({ oldMode, mode, id: object, status, path: name }): FileEdit => {
     const path = pathFrom(Buffer.from(name, 'latin1'));
     return status === 'D'
       ? { path, mode: oldMode, id: undefined, isNew: false }

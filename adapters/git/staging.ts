@@ -5,6 +5,7 @@ import { ensureBare } from './bare.ts';
 import { git, gitLines, parseRefs } from './git.ts';
 import { mirrorPath } from './mirrors.ts';
 import { writePack } from './pack.ts';
+import { parseRawDiff } from './raw-diff.ts';
 import { restamp } from './restamp.ts';
 import { EMPTY_TREE } from './snapshot.ts';
 
@@ -26,13 +27,12 @@ export function gitStaging(root: string, mirrors: string, signingKey?: string): 
   }
 
   async function touchedBy(stage: string, from: string, commit: string): Promise<StagedCommit['touched']> {
-    const raw = await git(['diff-tree', '-r', '-z', '--no-renames', from, commit], at(stage));
-    const entries = [...raw.matchAll(/:(\d+) (\d+) \w+ (\w+) \w\0([^\0]+)\0/g)];
-    const input = entries.map(([, , , blob]) => `${blob}\n`).join('');
+    const entries = parseRawDiff(await git(['diff-tree', '-r', '-z', '--no-renames', from, commit], at(stage)));
+    const input = entries.map(({ id }) => `${id}\n`).join('');
     const sizes = (await git(['cat-file', '--batch-check=%(objectsize)'], { ...at(stage), input })).split('\n');
-    return entries.map(([, oldMode, newMode, , path = ''], index) => ({
+    return entries.map(({ oldMode, mode, path }, index) => ({
       path,
-      submodule: oldMode === SUBMODULE_MODE || newMode === SUBMODULE_MODE,
+      submodule: oldMode === SUBMODULE_MODE || mode === SUBMODULE_MODE,
       bytes: Number(sizes[index]) || 0,
     }));
   }

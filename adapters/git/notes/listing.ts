@@ -1,6 +1,7 @@
 import pLimit from 'p-limit';
 import { git } from '../git.ts';
 import type { ObjectReader } from '../object-reader.ts';
+import { parseRawDiff } from '../raw-diff.ts';
 import { isNote, NOTE_BYTES } from './files.ts';
 
 export interface Listing {
@@ -17,15 +18,12 @@ export interface IdChange {
 
 /** Reads git's raw diff format. A link or a submodule counts as no file. */
 export function rawChanges(raw: string): IdChange[] {
-  const fileId = (mode = '', id = '') => (mode.startsWith('100') ? id : undefined);
-  return Array.from(
-    raw.matchAll(/:(\d+) (\d+) (\w+) (\w+) \w+\0([^\0]+)\0/g),
-    ([, oldMode, newMode, oldId, newId, path = '']) => ({
-      path,
-      from: fileId(oldMode, oldId),
-      to: fileId(newMode, newId),
-    }),
-  );
+  const fileId = (mode: string, id: string) => (mode.startsWith('100') ? id : undefined);
+  return parseRawDiff(raw).map(({ path, oldMode, oldId, mode, id }) => ({
+    path,
+    from: fileId(oldMode, oldId),
+    to: fileId(mode, id),
+  }));
 }
 
 export type Listings = ReturnType<typeof listings>;
