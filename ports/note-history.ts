@@ -15,23 +15,28 @@ export interface NoteDiff {
   cut: boolean;
 }
 
-/** A commit, or with `from`, a jump from a commit that a person has since dropped. */
+/** One commit's change, or with `from` or `whole`, several as one. */
 export interface Unannounced {
   commit: string;
+  /** A commit that a person has since dropped. */
   from?: string;
+  /** All that memory holds at this commit, whose history was brought from elsewhere. */
+  whole?: boolean;
 }
 
 /** What has happened to memory, and how much of it the owner has seen. */
 export interface NoteHistory {
   /** Newest first. */
   log(query?: { since?: number }): AsyncIterable<NoteCommit>;
+  /** Each change to a note, newest first. */
+  changes(): AsyncIterable<{ entry: NoteCommit; path: string }>;
   /** By its id, or the start of it. Undefined unless it is in the current history. */
   find(id: string): Promise<NoteCommit | undefined>;
   diff(change: Unannounced, characters: number): Promise<NoteDiff>;
-  paths(commit: string): Promise<string[]>;
+  paths(change: Unannounced): Promise<string[]>;
   /** The notes that a commit changed. A text is missing where the file was. */
   versions(commit: string): Promise<{ path: string; before?: string; after?: string }[]>;
-  /** Oldest first. */
-  unannounced(): Promise<Unannounced[]>;
+  /** Oldest first. `lastShown` serves when the repository has lost its own record. */
+  unannounced(lastShown?: string): Promise<Unannounced[]>;
   markAnnounced(commit: string): Promise<void>;
 }

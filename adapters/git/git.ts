@@ -101,12 +101,12 @@ export async function git(args: string[], options: GitOptions): Promise<string> 
   return (await gitBytes(args, options)).toString();
 }
 
-/** Leaving the loop early stops git. Only `\n` ends a line, as in git's own counting. */
-export async function* gitLines(args: string[], options: GitOptions): AsyncGenerator<string> {
+/** Leaving the loop early stops git. Only `ending` ends a line, as in git's own counting. */
+export async function* gitLines(args: string[], options: GitOptions, ending = '\n'): AsyncGenerator<string> {
   const decoder = new StringDecoder();
   let unfinished = '';
   for await (const chunk of output(args, options)) {
-    const lines = decoder.write(chunk).split('\n');
+    const lines = decoder.write(chunk).split(ending);
     lines[0] = unfinished + lines[0];
     unfinished = lines.pop() ?? '';
     yield* lines;

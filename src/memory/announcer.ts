@@ -21,29 +21,32 @@ export interface AnnouncerParts {
 }
 
 const REWRITES = 'memory-rewrites';
+const LAST_SHOWN = 'memory-last-shown';
 // Above the most that the curator can write at once.
 const DIFF_CHARACTERS = 24_000;
 const REFUSALS_NAMED = 20;
 const REWRITTEN = { subject: 'History was rewritten with git', body: '' };
+const RESTORED = {
+  subject: 'Memory was restored with git',
+  body: 'This is all that it held, in place of each past change.',
+};
 
 export async function changeBlocks(history: NoteHistory, change: Unannounced, entry?: NoteCommit): Promise<Block[]> {
-  const { commit } = change;
-  const { subject, body } = entry ?? REWRITTEN;
+  const { commit, from, whole } = change;
+  const { subject, body } = entry ?? (whole ? RESTORED : REWRITTEN);
   const said = clip(`${subject}\n${body.replace(/^(Run|Person|Undoes): .*$/gm, '')}`.trimEnd(), 1000);
   const heading = line(code(shortCommit(commit)), ` ${said}`);
   const { summary, patch, cut } = await history.diff(change, DIFF_CHARACTERS);
   if (!cut) return patch ? [heading, codeBlock(patch)] : [heading];
 
   // Too long to read here. Of many files the names say most, and of one its start.
-  const paths = entry ? await history.paths(commit) : [];
+  const paths = await history.paths(change);
   const taste = fitting(paths.length > 1 ? paths.map(oneLine) : patch.split('\n'), 1500).join('\n');
-  const command = entry
-    ? `git show ${shortCommit(commit)}`
-    : `git diff ${shortCommit(change.from ?? '')} ${shortCommit(commit)}`;
+  const command = from ? `diff ${shortCommit(from)}` : whole ? 'log --patch' : 'show';
   return [
     heading,
     codeBlock(clip(taste, 1500)),
-    line(`${summary}. To see it all, run `, code(command), ' in the memory folder.'),
+    line(`${summary}. To see it all, run `, code(`git ${command} ${shortCommit(commit)}`), ' in the memory folder.'),
   ];
 }
 
@@ -58,22 +61,23 @@ export class Announcer {
   }
 
   announce(): Promise<void> {
-    const { history } = this.#parts;
+    const { history, ledger } = this.#parts;
     return this.#oneAtATime(async () => {
-      for (const change of await history.unannounced()) {
+      for (const change of await history.unannounced(await ledger?.get<string>(LAST_SHOWN))) {
         await this.show(change, await this.#nameOf(change));
         await history.markAnnounced(change.commit);
+        await ledger?.set(LAST_SHOWN, change.commit);
       }
       await this.#reportRefusals();
     });
   }
 
   /** With git a person can drop a commit and bring it back. That is news again, so a name counts the rewrites. */
-  async #nameOf({ commit, from }: Unannounced): Promise<string> {
+  async #nameOf({ commit, from, whole }: Unannounced): Promise<string> {
     const { ledger } = this.#parts;
-    const id = from ? `${from}..${commit}` : commit;
+    const id = from || whole ? `${from ?? ''}..${commit}` : commit;
     const { count: before = 0, last } = (await ledger?.get<{ count: number; last: string }>(REWRITES)) ?? {};
-    const count = before + Number(from !== undefined && id !== last);
+    const count = before + Number(id !== commit && id !== last);
     if (count === 0) return id;
     await ledger?.set(REWRITES, { count, last: id });
     return `${id}:${count}`;
@@ -82,8 +86,8 @@ export class Announcer {
   /** With an `ending`, that takes the button's place. */
   async show(change: Unannounced, name: string, ending?: string): Promise<void> {
     const { history, outbox, owner } = this.#parts;
-    const { commit, from } = change;
-    const found = from ? undefined : await history.find(commit);
+    const { commit, from, whole } = change;
+    const found = from || whole ? undefined : await history.find(commit);
     const undo = { label: 'Undo', action: 'undo', value: name, style: 'danger' } as const;
     await outbox.show(owner, `memory:${name}`, {
       title: 'Memory changed',

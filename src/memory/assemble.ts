@@ -86,6 +86,7 @@ export function assembleMemory(ports: MemoryParts) {
   let stopWatching = () => {};
   return {
     ...{ ...memory, scopes: parts.scopes, announce, deeds },
+    remoteFailingSince: () => ports.notes.remoteFailingSince?.(),
     extension: recall(parts),
     steps: curationSteps({
       ...parts,

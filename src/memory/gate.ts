@@ -4,7 +4,7 @@ import type { Redactor } from '../secrets/redactor.ts';
 import { oneLine } from '../secrets/sanitise.ts';
 import { counted } from '../text.ts';
 import { whyMisplaced } from './scopes.ts';
-import { describeRefused, Refusal, type Refused, saysTheSame, screen } from './screen.ts';
+import { describeRefused, Refusal, type Refused, saysTheSame, screen, whyConflicted } from './screen.ts';
 
 export interface GateParts {
   store: NoteStore;
@@ -151,6 +151,16 @@ export class MemoryGate {
     return edits.filter(({ path }) => !this.#refused.has(path));
   }
 
+  async #problemWithEdit({ path, text }: NoteText, ids: ReadonlyMap<string, string>): Promise<string | undefined> {
+    if (text === undefined) return undefined;
+    const id = ids.get(path);
+    return (
+      (id ? undefined : whyMisplaced(path)) ??
+      whyConflicted(id ? await this.committed.read(id) : '', text) ??
+      this.#problemWith({ path, text })
+    );
+  }
+
   async #adopt(writer: NoteWriter, only?: Selection): Promise<void> {
     const edits = await this.#newEdits(only);
     if (edits.length === 0) return;
@@ -158,9 +168,7 @@ export class MemoryGate {
     const files: NoteText[] = [];
     for (const { path, version, read } of edits) {
       const file = read();
-      const misplaced = ids.has(path) ? undefined : whyMisplaced(path);
-      const problem =
-        'problem' in file ? file.problem : file.text !== undefined && (misplaced ?? (await this.#problemWith(file)));
+      const problem = 'problem' in file ? file.problem : await this.#problemWithEdit(file, ids);
       if (problem) this.#refused.set(path, { path, problem, version });
       else if ('text' in file) files.push(file);
     }

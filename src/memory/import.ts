@@ -52,9 +52,10 @@ function whyNot(path: string, text: string, target: string): string | undefined 
 /** The notes whose last change was not an import. Importing again must not take back a correction. */
 async function changedSince(history: NoteHistory, paths: Set<string>): Promise<Set<string>> {
   const [open, changed] = [new Set(paths), new Set<string>()];
-  for await (const { commit, body } of history.log()) {
+  if (open.size === 0) return changed;
+  for await (const { entry, path } of history.changes()) {
+    if (open.delete(path) && entry.body !== SOURCE) changed.add(path);
     if (open.size === 0) break;
-    for (const path of await history.paths(commit)) if (open.delete(path) && body !== SOURCE) changed.add(path);
   }
   return changed;
 }

@@ -11,6 +11,8 @@ export interface MemoryPorts {
   search: NoteSearch;
   /** Takes in what other replicas have written. */
   level?(): Promise<void>;
+  /** When their remote began to fail, in epoch milliseconds, if it still does. It starts nothing. */
+  remoteFailingSince?(): number | undefined;
 }
 
 /** Memory with no model and no chat, which is all that its commands need. */

@@ -23,7 +23,7 @@ export function memoryRemote(config: Config, redactor: Pick<Redactor, 'learn'>):
   for (const spelling of [token, percentDecoded(token)]) redactor.learn(spelling);
 
   const list = config.listsRepositories ? config.repositories() : { hosted: [], folders: [] };
-  const path = url ? decodeURI(url.pathname) : given;
+  const path = url ? percentDecoded(url.pathname) : given;
   const name = path
     .replace(/(\.git)?\/*$/, '')
     .split('/')

@@ -29,6 +29,14 @@ const meaning = (text: string) => withoutComments(normalised(text)).replace(/\s+
 /** Whether two versions differ in nothing but whitespace and comments. A missing file differs from any that says something. */
 export const saysTheSame = (before = '', after = ''): boolean => before === after || meaning(before) === meaning(after);
 
+const conflictMarkers = (text: string) => text.match(/^(<{7}|>{7})( |$)/gm)?.length ?? 0;
+
+/** A stash, a squash or a patch leaves its conflict with no merge under way. A note that had markers as an example keeps them. */
+export const whyConflicted = (before: string, after: string): string | undefined =>
+  conflictMarkers(after) > conflictMarkers(before)
+    ? "It holds git's conflict markers. Resolve the conflict, or indent them if they are an example."
+    : undefined;
+
 /** Why this may not enter memory, if it may not. */
 export async function screen(path: string, text: string, redactor: Redactor): Promise<string | undefined> {
   const limit = isCore(path) ? BYTES.core : BYTES.note;

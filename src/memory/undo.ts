@@ -17,11 +17,11 @@ export const trailerOf = ({ body }: NoteCommit, name: string): string | undefine
 /** The newest write that stands, so that each undo goes one further back. */
 export async function lastWrite(history: NoteHistory): Promise<NoteCommit | undefined> {
   const undone = new Set<string>();
-  for await (const entry of history.log()) {
+  for await (const { entry } of history.changes()) {
     if (undone.has(entry.commit)) continue;
     const target = trailerOf(entry, 'Undoes');
     if (target) undone.add(target);
-    else if (!entry.first && (await history.paths(entry.commit)).length > 0) return entry;
+    else if (!entry.first) return entry;
   }
   return undefined;
 }

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { globSync, mkdtempSync, readFileSync, renameSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
+import { chmodSync, globSync, mkdtempSync, readFileSync, renameSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
@@ -23,13 +23,13 @@ function rig() {
   }
   async function open(name, url) {
     const folder = join(root, name, 'memory');
-    const { store, level } = await openNotes({
+    const { store, level, remoteFailingSince } = await openNotes({
       ...{ folder, starter: packageFile('memory'), locks: sqliteLocks(join(root, name, 'locks')) },
       ...{ surfaces: ['slack'], remote: url && { url, replicas: ALONE } },
     });
     const write = (text) =>
       store.write(async (writer) => writer.commit([{ path: 'team.md', text }], 'Note', await store.committed.list()));
-    return { folder, level, write, read: () => readFileSync(join(folder, 'team.md'), 'utf8') };
+    return { folder, level, remoteFailingSince, write, read: () => readFileSync(join(folder, 'team.md'), 'utf8') };
   }
   return { root, emptyRemote, open };
 }
@@ -114,6 +114,30 @@ test('the locks of a killed git stop neither a fetch nor a push', async () => {
   await one.write(FACT);
   await other.level();
   expect(other.read()).toBe(FACT);
+});
+
+test('a remote counts as failing from its first failure until that works again', async () => {
+  const { emptyRemote, open } = rig();
+  const remote = emptyRemote();
+  const copy = await open('copy', remote);
+  expect(copy.remoteFailingSince()).toBeUndefined();
+  renameSync(remote, `${remote}.away`);
+  await expect(copy.level()).rejects.toThrow('cannot be used');
+  const since = copy.remoteFailingSince();
+  await expect(copy.level()).rejects.toThrow('cannot be used');
+  expect([typeof since, copy.remoteFailingSince()]).toEqual(['number', since]);
+  renameSync(`${remote}.away`, remote);
+  await copy.level();
+  expect(copy.remoteFailingSince()).toBeUndefined();
+
+  const refusing = join(writeFiles(remote, { 'hooks/pre-receive': '#!/bin/sh\nexit 1\n' }), 'hooks/pre-receive');
+  chmodSync(refusing, 0o755);
+  await expect(copy.write(FACT)).rejects.toThrow('cannot be used');
+  await copy.level();
+  expect(copy.remoteFailingSince()).toBeGreaterThan(since);
+  rmSync(refusing);
+  await copy.write(FACT);
+  expect(copy.remoteFailingSince()).toBeUndefined();
 });
 
 test('while the remote is down a server starts on its last copy, and doctor fails', async () => {

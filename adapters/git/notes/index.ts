@@ -5,10 +5,11 @@ import type { Locks } from '../../../ports/locks.ts';
 import type { NoteHistory } from '../../../ports/note-history.ts';
 import { git } from '../git.ts';
 import { type ObjectReader, objectReader } from '../object-reader.ts';
-import { noteHistory, START, type Surfaces } from './history.ts';
+import { noteHistory } from './history.ts';
 import { listings } from './listing.ts';
 import { noteRemote, type RemoteSettings } from './remote.ts';
 import { noteStore } from './store.ts';
+import { announcementMarks, START, type Surfaces } from './unannounced.ts';
 
 export interface NoteSettings {
   folder: string;
@@ -22,7 +23,7 @@ export async function openNotes({ folder, starter, locks, surfaces, remote: shar
   const objects = await repositoryReader(folder, starter, locks);
   const cwd = await realpath(folder);
   const listed = listings(cwd, objects);
-  const history = noteHistory(cwd, objects, listed, surfaces);
+  const history = { ...noteHistory(cwd, objects, listed), ...announcementMarks(cwd, objects, surfaces) };
   if (!shared) return { store: noteStore(cwd, listed, locks), history };
 
   const remote = noteRemote(cwd, shared);
@@ -39,14 +40,14 @@ export async function openNotes({ folder, starter, locks, surfaces, remote: shar
   });
   const sharedHistory: NoteHistory = {
     ...history,
-    unannounced: () => level().then(history.unannounced),
+    unannounced: (lastShown) => level().then(() => history.unannounced(lastShown)),
     markAnnounced: (commit) =>
       everywhere.hold('memory', async () => {
         await history.markAnnounced(commit);
         if (surfaces[0] !== 'terminal') await remote.pushMark(`refs/announced/${surfaces[0]}`);
       }),
   };
-  return { store, history: sharedHistory, level };
+  return { store, history: sharedHistory, level, remoteFailingSince: remote.failingSince };
 }
 
 /**

@@ -5,9 +5,9 @@ import type { Replicas } from '../../../ports/replicas.ts';
 import { removeAbandonedLocks } from '../abandoned-locks.ts';
 import { GitError, git } from '../git.ts';
 import { isNote } from './files.ts';
-import { START } from './history.ts';
 import { type IdChange, rawChanges } from './listing.ts';
 import { patientGit } from './patient-git.ts';
+import { START } from './unannounced.ts';
 
 export interface RemoteSettings {
   /** An https address, which may hold a token, or a folder. */
@@ -45,14 +45,11 @@ export function noteRemote(cwd: string, { url: given, replicas }: RemoteSettings
   const agreedRef = `refs/beavers/agreed-${hash('sha256', url).slice(0, 16)}`;
   const idOf = async (ref: string) =>
     (await git(['rev-parse', '--verify', '--quiet', ref], { cwd, judgeByComplaint: true })).trim();
-  const explain = (error: unknown) => {
-    const cause =
-      error instanceof Error
-        ? error.message
-            .replace(/^To .*\n/, '')
-            .split('\n')[0]
-            ?.trim()
-        : error;
+  const explain = ({ message }: Error) => {
+    const cause = message
+      .replace(/^To .*\n/, '')
+      .replace(/\n.*/s, '')
+      .trim();
     throw new Error(
       `BEAVERS_MEMORY_REMOTE cannot be used (${cause}). Check its address, and that its token may write.`,
     );
@@ -73,7 +70,7 @@ export function noteRemote(cwd: string, { url: given, replicas }: RemoteSettings
     try {
       await reach('push', '--atomic', 'shared', `${commit}:${BRANCH}`, ...more);
     } catch (error) {
-      return error instanceof GitError && OVERTAKEN.test(error.message) ? false : explain(error);
+      return error instanceof GitError && OVERTAKEN.test(error.message) ? false : explain(error as Error);
     }
     replicas.tell('memory', commit);
     return true;
@@ -108,26 +105,39 @@ export function noteRemote(cwd: string, { url: given, replicas }: RemoteSettings
     return joined(tree.trim(), theirs, ours);
   }
 
+  /** The commit that both should be at, which the remote then has. Undefined if it moved meanwhile. */
+  async function meet(head: string): Promise<string | undefined> {
+    const agreed = await idOf(agreedRef);
+    const isNew = !agreed && head === (await firstCommit());
+    const theirs = await fetch();
+    if (!theirs) return offer(head, MARKS);
+    if (theirs === head || isNew) return theirs;
+    const base = (await git(['merge-base', head, theirs], { cwd, judgeByComplaint: true })).trim();
+    // A new replica found the remote empty. Its starter files must not take the place of what this copy knows.
+    if (!base && theirs === (await idOf(START))) return offer(await joined(`${head}^{tree}`, head, theirs), MARKS);
+    // With nothing of its own, this copy follows the remote even where a person has rewritten it.
+    if (agreed === head || base === head) return theirs;
+    return offer(base === theirs ? head : await merged(head, theirs));
+  }
+
+  // Kept apart, since a token that may only read fetches well.
+  const failing = new Map<'meet' | 'push', number>();
+  async function watched<T>(kind: 'meet' | 'push', attempt: Promise<T>): Promise<T> {
+    const result = await attempt.catch((error) => {
+      if (!failing.has(kind)) failing.set(kind, Date.now());
+      throw error;
+    });
+    failing.delete(kind);
+    return result;
+  }
+
   return {
-    push,
+    push: (commit: string) => watched('push', push(commit)),
+    meet: (head: string) => watched('meet', meet(head)),
+    failingSince: () => (failing.size > 0 ? Math.min(...failing.values()) : undefined),
     agree: (commit: string) => patientGit(cwd, ['update-ref', agreedRef, commit]),
     hasAgreed: async () => (await idOf(agreedRef)) !== '',
     pushMark: (mark: string) => reach('push', 'shared', `+${mark}:${mark}`).catch(explain),
-
-    /** The commit that both should be at, which the remote then has. Undefined if it moved meanwhile. */
-    async meet(head: string): Promise<string | undefined> {
-      const agreed = await idOf(agreedRef);
-      const isNew = !agreed && head === (await firstCommit());
-      const theirs = await fetch();
-      if (!theirs) return offer(head, MARKS);
-      if (theirs === head || isNew) return theirs;
-      const base = (await git(['merge-base', head, theirs], { cwd, judgeByComplaint: true })).trim();
-      // A new replica found the remote empty. Its starter files must not take the place of what this copy knows.
-      if (!base && theirs === (await idOf(START))) return offer(await joined(`${head}^{tree}`, head, theirs), MARKS);
-      // With nothing of its own, this copy follows the remote even where a person has rewritten it.
-      if (agreed === head || base === head) return theirs;
-      return offer(base === theirs ? head : await merged(head, theirs));
-    },
 
     async changesBetween(from: string, to: string): Promise<{ notes: IdChange[]; others: string[] }> {
       const all = rawChanges(await git(['diff-tree', '-r', '-z', '--no-renames', from, to], { cwd }));

@@ -11,7 +11,7 @@ export async function log(options: { count: string }): Promise<number> {
 
   let shown = 0;
   for await (const entry of history.log()) {
-    if (entry.first) break;
+    if (entry.first) continue;
     const title = moment(entry.at);
     const blocks = await changeBlocks(history, entry, entry);
     await outbox.show({ channel: 'owner' }, entry.commit, { title, blocks });

@@ -1,0 +1,68 @@
+import { statSync } from 'node:fs';
+import { join } from 'node:path';
+import type { NoteHistory, Unannounced } from '../../../ports/note-history.ts';
+import { gitLines } from '../git.ts';
+import type { ObjectReader } from '../object-reader.ts';
+import { droppedId } from './history.ts';
+import { patientGit } from './patient-git.ts';
+
+export const START = 'refs/announced/start';
+
+/** Each surface keeps its own mark of what it has shown, and also skips what the surfaces after it have. */
+export type Surfaces = [own: string, ...others: string[]];
+
+/** How much of memory's history the owner has seen, which git refs mark. */
+export function announcementMarks(
+  cwd: string,
+  objects: ObjectReader,
+  surfaces: Surfaces,
+): Pick<NoteHistory, 'unannounced' | 'markAnnounced'> {
+  const marks = surfaces.map((surface) => `refs/announced/${surface}`);
+  const [mark = ''] = marks;
+  let allShownAt: string | undefined;
+
+  async function markAnnounced(commit: string): Promise<void> {
+    allShownAt = undefined;
+    await patientGit(cwd, ['update-ref', mark, commit]);
+  }
+
+  async function unmarked(head: string, ...flags: string[]) {
+    const order = ['--reverse', '--topo-order', '--timestamp', '--parents', ...flags];
+    const lines = gitLines(['rev-list', ...order, '--ignore-missing', head, '--not', START, ...marks], { cwd });
+    return Array.fromAsync(lines, (line) => {
+      const [seconds, commit = '', parent] = line.split(' ');
+      return { commit, at: Number(seconds) * 1000, first: !parent };
+    });
+  }
+
+  /**
+   * A history that began elsewhere has no marks. A merge shows all that it brings. Otherwise what is older than this
+   * repository is shown as one, and what was committed here is news as usual.
+   */
+  async function withHistoryFromElsewhere(head: string): Promise<Unannounced[]> {
+    const line = await unmarked(head, '--first-parent');
+    const { birthtimeMs } = statSync(join(cwd, '.git'));
+    const brought = line[0]?.first ? line.findLastIndex(({ at }) => at <= birthtimeMs) : -1;
+    return line
+      .slice(Math.max(brought, 0))
+      .map(({ commit }, index) => ({ commit, whole: brought >= 0 && index === 0 }));
+  }
+
+  return {
+    markAnnounced,
+
+    async unannounced(lastShown) {
+      const head = (await objects('HEAD'))?.id;
+      if (!head || head === allShownAt) return [];
+      // A clone takes no marks along.
+      if (lastShown && !(await objects(mark)) && (await objects(lastShown))) await markAnnounced(lastShown);
+      const from = await droppedId(cwd, mark);
+      if (from) return [{ commit: head, from }];
+      const commits = await unmarked(head);
+      if (commits.length === 0) allShownAt = head;
+      return commits.some(({ first }) => first)
+        ? withHistoryFromElsewhere(head)
+        : commits.map(({ commit }) => ({ commit }));
+    },
+  };
+}
