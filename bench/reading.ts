@@ -1,12 +1,10 @@
 import { join } from 'node:path';
-import { DatabaseSync } from 'node:sqlite';
-import { setTimeout } from 'node:timers/promises';
 import { BIN, heading, report, run, timed, timeEach } from './measure.ts';
 import { call, REPO, type Rig } from './rig.ts';
 import type { Samples } from './subject.ts';
+import { lastCallTimes } from './tool-times.ts';
 
 const CALLS_PER_RUN = 9;
-const EVENTS_SAVED_MS = 600;
 
 /** Each call is a turn of a real run behind Slack, after the run's fetch. Times are from the run's own events. */
 async function toolTimes(rig: Rig, name: string, inputs: Record<string, unknown>[]): Promise<number[]> {
@@ -16,13 +14,7 @@ async function toolTimes(rig: Rig, name: string, inputs: Record<string, unknown>
     rig.script((index) => turns[index] ?? { text: 'Done.' });
     await rig.ask('Read.');
   }
-  await setTimeout(EVENTS_SAVED_MS);
-  using db = new DatabaseSync(join(rig.home, 'beavers.db'), { readOnly: true });
-  const newest = `select event ->> 'ms' as ms from events where event ->> 'type' = 'tool-end' and event ->> 'name' = ? order by id desc limit ?`;
-  return db
-    .prepare(newest)
-    .all(name, inputs.length)
-    .map(({ ms }) => Number(ms));
+  return lastCallTimes(rig.home, name, inputs.length);
 }
 
 export async function benchReading(rig: Rig, { paths, queries }: Samples): Promise<void> {
