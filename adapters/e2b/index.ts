@@ -24,7 +24,7 @@ export function e2bSandboxes(given: E2BSettings): Sandboxes {
   const service = connect(settings);
   const findInstallation = remembered(() => openInstallation(home, locks));
   const surveyHost = remembered(async () => {
-    const registries = await askRegistries(sources);
+    const registries = await askRegistries(home, sources);
     return { registries, networkSettings: networkPolicy(registries, hosts) };
   });
 

@@ -24,7 +24,7 @@ const SURVEY_FRESH_MS = 10 * 60_000;
 /** Sandboxes on this machine: bubblewrap on Linux, the system's own on macOS. */
 export function localSandboxes(settings: LocalSandboxSettings): Sandboxes {
   const { home, hosts, limits, sources, credentials = {} } = settings;
-  const surveyHost = () => Promise.all([findToolchains(), askRegistries(sources)]);
+  const surveyHost = () => Promise.all([findToolchains(), askRegistries(home, sources)]);
   let survey: ReturnType<typeof surveyHost> | undefined;
   let surveyedAt = 0;
   let hasRunCommand = false;
@@ -68,7 +68,7 @@ export function localSandboxes(settings: LocalSandboxSettings): Sandboxes {
   async function reap(): Promise<void> {
     await removeAbandonedFolders(home);
     await pruneImages(home);
-    // Asking the host's tools takes a second or two, so it is done again here, where no start waits for it.
+    // Asking the host's tools can take a second or two, so it is done again here, where no start waits for it.
     if (survey && Date.now() - surveyedAt > SURVEY_FRESH_MS) {
       surveyedAt = Date.now();
       survey = Promise.resolve(await surveyHost());

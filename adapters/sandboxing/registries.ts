@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import type { PackageSource } from '../../ports/package-source.ts';
 import { withoutCredentials } from './addresses.ts';
 import { ask } from './host-programs.ts';
+import { keptAnswer } from './kept-answers.ts';
 
 /** Where the host's package managers download from. No address holds a user, password or query. */
 export interface Registries {
@@ -27,16 +28,20 @@ type CargoConfig = Partial<
 >;
 
 const webAddresses = (words: (string | undefined)[]) => words.flatMap((word) => withoutCredentials(word) ?? []);
+const captured = (text: string, pattern: RegExp) => [...text.matchAll(pattern)].map(([, found = '']) => found);
 
-/** None of these questions uses the network. A package manager that is missing or broken opens nothing. */
-export async function askRegistries(sources?: PackageSource[]): Promise<Registries> {
+/**
+ * None of these questions uses the network. A package manager that is missing or broken opens nothing. The slow ones'
+ * answers are kept in `home`.
+ */
+export async function askRegistries(home: string, sources?: PackageSource[]): Promise<Registries> {
   const [npm, pip, go, cargo, maven, yarn] = await Promise.all([
     askNpm(),
-    askPip(),
+    keptPip(home),
     askGo(),
     askCargo().catch(() => undefined),
-    askMaven(),
-    askYarn(),
+    keptAnswer(home, { program: 'mvn', variables: /^(MAVEN_|M2_|_?JAVA_|JDK_)/, ask: askMaven }),
+    askYarn(home),
   ]);
   return { npm, pip, ...go, cargo, maven, yarn, sources };
 }
@@ -48,15 +53,22 @@ async function askNpm(): Promise<Registries['npm']> {
   return Object.fromEntries(settings.flatMap(([, key, value]) => webAddresses([value]).map((url) => [key, url])));
 }
 
-async function askPip(): Promise<string[]> {
+async function keptPip(home: string): Promise<string[]> {
+  const { stdout: installation } = await ask('python3', ['-c', 'import sys; print(sys.prefix)']);
+  return keptAnswer(home, { program: 'python3', installation, variables: /^(PIP_|PYTHON|XDG_CONFIG_)/, ask: askPip });
+}
+
+async function askPip() {
   // Only the help shows the index in force when it is the built-in one.
   const [help, config] = await Promise.all([
     ask('python3', ['-m', 'pip', 'install', '--help'], { COLUMNS: '2000', NO_COLOR: '1' }),
-    ask('python3', ['-m', 'pip', 'config', 'list']),
+    ask('python3', ['-m', 'pip', 'config', 'list', '--verbose']),
   ]);
   const main = /--index-url .*?\(default:?\s+(\S+?)\)/s.exec(help.stdout)?.[1];
-  const extras = [...config.stdout.matchAll(/\.extra-index-url='(.*)'/g)];
-  return [...new Set(webAddresses([main, ...extras.flatMap(([, list]) => list?.split(/\s|\\n/))]))];
+  const extras = captured(config.stdout, /\.extra-index-url='(.*)'/g).flatMap((list) => list.split(/\s|\\n/));
+  const answer = [...new Set(webAddresses([main, ...extras]))];
+  const files = captured(config.stdout, /will try loading '(.+)'$/gm);
+  return { answer, files: main && files.length > 0 ? files : undefined };
 }
 
 async function askGo(): Promise<Pick<Registries, 'goProxies' | 'goSums'>> {
@@ -98,24 +110,33 @@ async function cargoBuiltInIndex(): Promise<string | undefined> {
 }
 
 /** Asked offline for a plugin that it does not have, Maven names the repository, or the mirror, that it would ask. */
-async function askMaven(): Promise<Registries['maven']> {
+async function askMaven() {
   const MAVEN_OPTS = `-XX:TieredStopAtLevel=1 ${process.env.MAVEN_OPTS ?? ''}`;
   const { stdout } = await withEmptyFolder((empty) =>
-    ask('mvn', ['--offline', '--batch-mode', `-Dmaven.repo.local=${empty}`, 'none:none:1:none'], { MAVEN_OPTS }),
+    ask('mvn', ['-X', '--offline', '--batch-mode', `-Dmaven.repo.local=${empty}`, 'none:none:1:none'], { MAVEN_OPTS }),
   );
   const [, id, url] = /Cannot access (\S+) \((\S+)\) in offline mode/.exec(stdout) ?? [];
   const address = withoutCredentials(url);
-  return address ? { address, isMirror: id !== 'central' } : undefined;
+  const settings = captured(stdout, /Reading \w+ settings from '?(.+?)'?$/gm);
+  const startUp = ['/usr/local/etc/mavenrc', '/etc/mavenrc', join(homedir(), '.mavenrc')];
+  return {
+    answer: address ? { address, isMirror: id !== 'central' } : undefined,
+    files: address && settings.length > 0 ? [...settings, ...startUp] : undefined,
+  };
+}
+
+async function askYarn(home: string): Promise<string | undefined> {
+  const installed = withoutCredentials((await ask('yarn', ['config', 'get', 'registry'])).stdout);
+  return installed ?? keptAnswer(home, { program: 'corepack', variables: /^COREPACK_/, ask: askCorepack });
 }
 
 /** Where Yarn is not installed, Corepack would fetch it from Yarn's own registry, and says so when kept offline. */
-async function askYarn(): Promise<string | undefined> {
-  const installed = withoutCredentials((await ask('yarn', ['config', 'get', 'registry'])).stdout);
-  if (installed) return installed;
+async function askCorepack() {
   const { stderr } = await withEmptyFolder((COREPACK_HOME) =>
     ask('corepack', ['yarn@1.22.22', '--version'], { COREPACK_HOME, COREPACK_NPM_REGISTRY: '' }),
   );
-  return /(https:\/\/[\w.-]+\/)yarn\//.exec(stderr)?.[1];
+  const answer = /(https:\/\/[\w.-]+\/)yarn\//.exec(stderr)?.[1];
+  return { answer, files: answer ? [] : undefined };
 }
 
 async function withEmptyFolder<Result>(use: (folder: string) => Promise<Result>): Promise<Result> {
