@@ -83,8 +83,8 @@ function parseReadable(entry: string): string {
   const path = entry.replace(/^~(?=\/|$)/, homedir());
   if (isAbsolute(path) && existsSync(path) && realPath(path) !== '/') return realPath(path);
   throw new Error(
-    `"${entry}" in [sandbox] readable in beavers.toml must be the full path of an existing folder other than /. ` +
-      'Correct it or remove it.',
+    `"${entry}" in [sandbox] readable or a repository's toolchains in beavers.toml must be the full path of an ` +
+      'existing folder other than /. Correct it or remove it.',
   );
 }
 

@@ -12,18 +12,24 @@ import { note } from './note.ts';
 
 const INTERRUPTED = 130;
 
-function report(repo: string, { base, commit, recipe, unready, attempts }: Rehearsal, implied: string[]) {
+function report(
+  repo: string,
+  { base, commit, recipe, unready, attempts }: Rehearsal,
+  implied: string[],
+  hasOwnChecks: boolean,
+) {
   const failures = new Set<Failure>(unready ? [unready] : []);
   for (const [, attempt] of attempts) if (attempt.status !== 'passed') failures.add(attempt.failure);
   const unserved = implied.filter((service) => !recipe.services.some(({ name }) => name === service));
   const section = `under [repos."${repo}"] in beavers.toml`;
   const untested = !recipe.leftToCi && !recipe.checks.some(({ kind }) => kind === 'tests');
+  const addTests = hasOwnChecks ? 'Put "test" in the name of one of the checks' : 'Set test';
   const rows: MaybeRow[] = [
     ['Set-up', unready ? `${unready.command} failed (${unready.ending})` : recipe.setup || 'none'],
     !unready &&
       recipe.services.length > 0 && ['Services', recipe.services.map(({ name }) => name).join(', '), ' answered'],
     ...(unready ? [] : [...attempts].map(([check, attempt]) => checkRow({ ...check, ...attempt }))),
-    untested && ['Tests', `none were found, so every change will read "not tested". Set test ${section}`],
+    untested && ['Tests', `none were found, so every change will read "not tested". ${addTests} ${section}`],
     unserved.length > 0 &&
       !recipe.leftToCi && [
         'Not running',
@@ -36,7 +42,7 @@ function report(repo: string, { base, commit, recipe, unready, attempts }: Rehea
   const text = [
     `${repo}, on ${base} at ${shortCommit(commit)}`,
     plainText({ blocks: [facts(rows)] }),
-    ...[...failures].map(({ command, output }) => `\n$ ${command}\n${output}`),
+    ...[...failures].flatMap(({ command, output }) => (output ? `\n$ ${command}\n${output}` : [])),
     `\n${ready ? 'Ready for changes.' : 'Not ready: a change here would not be proven.'}`,
   ];
   return { ready, text: sanitise(text.join('\n')) };
@@ -54,7 +60,12 @@ export async function rehearseRepository({ repo, json }: { repo: string; json?: 
 
   const { base, commit, unready, attempts } = rehearsal;
   const implied = await servicesImplied(await projectAt(await parts.code.open(repository), commit));
-  const { ready, text } = report(repository.name, rehearsal, implied);
+  const { ready, text } = report(
+    repository.name,
+    rehearsal,
+    implied,
+    parts.settingsFor(repository.name).checks !== undefined,
+  );
   const checks = [...attempts].map(([{ name, command }, attempt]) => ({ name, command, ...attempt }));
   console.log(json ? JSON.stringify({ repo: repository.name, base, commit, ready, unready, checks }) : text);
   return ready ? 0 : 1;
