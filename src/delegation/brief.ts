@@ -24,7 +24,7 @@ async function guidesOf(staging: Staging, { stage, baseCommit, target }: Checkou
   const unread = paths.slice(GUIDES_READ);
   let room = GUIDE_CHARACTERS;
   for (const [index, raw = ''] of texts.entries()) {
-    const [path = '', text] = [paths[index], sanitise(raw).trim()];
+    const [path = '', text] = [paths[index], raw.trim()];
     const isCopy = guides.some((guide) => guide.text === text && posix.dirname(guide.path) === posix.dirname(path));
     if (!text || isCopy || POINTS_TO_GUIDE.test(text)) continue;
     if (text.length > room) {
@@ -34,7 +34,11 @@ async function guidesOf(staging: Staging, { stage, baseCommit, target }: Checkou
       room -= text.length;
     }
   }
-  return { guides, unreadGuides: unread.slice(0, 200).join(', ') };
+  return {
+    // Only what fits is sanitised, since a guide can be of any size.
+    guides: guides.map(({ path, text }) => ({ path, text: sanitise(text) })),
+    unreadGuides: unread.slice(0, 200).join(', '),
+  };
 }
 
 const shown = ({ command, ending, output }: Failure) => `$ ${command}\n${output}\n[${ending}]`;

@@ -68,6 +68,7 @@ test('an order that would leak or act is sent back to the model', async () => {
     [asIssue('![](https://example.com/x)'), 'an image'],
     [asIssue('<!-- hidden -->'), 'HTML'],
     [asIssue('```\nopen'), 'not closed'],
+    [asIssue('>'.repeat(6000)), 'nests more than 10 deep'],
     [order({ title: `Use ${fakeToken()}` }), 'holds a credential'],
     [order({}, { repos: [order().repos[0], issueIn('acme/open')] }), 'cannot mix public and private'],
   ];

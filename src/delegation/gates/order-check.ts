@@ -8,6 +8,8 @@ const MAX_COMMITS = 100;
 const MEGABYTE = 1024 * 1024;
 const FILE_BYTES = 5 * MEGABYTE;
 const MESSAGE_BYTES = 64 * 1024;
+// No file system takes a longer one, and the later gates match patterns against each.
+const PATH_CHARACTERS = 4096;
 const TOTAL_BYTES = 50 * MEGABYTE;
 // These run with the repository's secrets as soon as the branch is pushed.
 const CI_FILES =
@@ -61,6 +63,8 @@ async function checkText(redactor: Redactor, { parents }: StagedCommit, texts: A
 
 function checkFiles(commits: StagedCommit[], declared: string[]): string[] {
   const touched = commits.flatMap((commit) => commit.touched);
+  if (touched.some(({ path }) => path.length > PATH_CHARACTERS))
+    return [`A file's path is over ${PATH_CHARACTERS} characters.`];
   const paths = (test: (file: (typeof touched)[number]) => boolean) =>
     some(touched.filter(test).map(({ path }) => path));
   const ci = declared.includes('ci') ? '' : paths(({ path }) => isCiFile(path));

@@ -18,6 +18,13 @@ const INTERPRETER = /(^|\/)(sh|bash|node|tsx|ts-node|python[\d.]*|ruby)$/;
 const TEST_FILE = /(^|[._-])(test|spec)s?([._-].*)?\.([cm]?[jt]s|py|rb)$/;
 const RUNNER_KEYS = ['jest', 'ava', 'mocha', 'tap', 'workspaces', 'eslintConfig', 'eslintIgnore'];
 
+// With `\s*`, each blank line would be read again from every one before it.
+const INDENT = String.raw`[^\S\n\r\u2028\u2029]*`;
+const CARGO_TESTS = new RegExp(
+  String.raw`^\[\[test\]\]|^${INDENT}(test|harness|autotests|doctest|default-members) *=`,
+  'm',
+);
+
 const sections = (text: string, heading: RegExp, start = /^(?=\[)/m) =>
   text.split(start).flatMap((section) => (heading.test(section) ? [section.trim()] : []));
 
@@ -58,17 +65,11 @@ const DECIDING_PARTS: [name: RegExp, partOf: (text: string, commands: string) =>
       const names = ['pytest', ...tools].join('|');
       return sections(
         text,
-        new RegExp(`^\\s*\\[?\\s*(tool[.:])?["']?(${names})["']?([.:\\]]| *= *\\{ *ini)|pytest11`, 'm'),
+        new RegExp(`^${INDENT}(\\[${INDENT})?(tool[.:])?["']?(${names})["']?([.:\\]]| *= *\\{ *ini)|pytest11`, 'm'),
       );
     },
   ],
-  [
-    /^Cargo\.toml$/,
-    (text) =>
-      sections(text, /^\[\[test\]\]|^\s*(test|harness|autotests|doctest|default-members) *=/m).filter(
-        (section) => !section.startsWith('[[bench]]'),
-      ),
-  ],
+  [/^Cargo\.toml$/, (text) => sections(text, CARGO_TESTS).filter((section) => !section.startsWith('[[bench]]'))],
   // A new module takes its folder out of `./...`.
   [/^go\.mod$/, (text) => /^module\b/m.test(text)],
   [

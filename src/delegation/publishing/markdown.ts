@@ -1,16 +1,12 @@
 import type { Block, Span } from '../../../ports/message.ts';
-import { JOINER, literal } from './page-text.ts';
+import { JOINER, prose } from './page-text.ts';
 
-// GitHub finds references and addresses in the rendered text, where a backslash no longer protects them.
-const REFERENCE = /#|\bGH(?=-\d)|:(?=\/\/)|\bwww(?=\.)/gi;
 const CLOSING_KEYWORD = /\b([cfr])(?=(?:lose[sd]?|ix(?:e[sd])?|esolve[sd]?):?\s*$)/i;
 const STYLES = [
   ['bold', '**'],
   ['italic', '*'],
   ['strike', '~~'],
 ] as const;
-
-const prose = (text: string) => literal(text.replace(REFERENCE, `$&${JOINER}`)).replace(/[!$]/g, '\\$&');
 
 function fenced(code: string, least: number, padding: string): string {
   // GitHub's parser gives up on a very long fence, which would let the text out.

@@ -13,9 +13,14 @@ export interface Credits {
 export const JOINER = '\u2060';
 const MARKER_START = '<!-- beavers:';
 const SIGN_OFF = 'Made by Beavers from an approved work order.';
+// GitHub finds references and addresses in the rendered text, where a backslash no longer protects them.
+const REFERENCE = /#|\bGH(?=-\d)|:(?=\/\/)|\bwww(?=\.)/gi;
 
 const quiet = (text: string) => text.replaceAll('@', `@${JOINER}`);
-export const literal = (text: string) => quiet(text).replace(/[\\`*_[\]<>&|~#]/g, '\\$&');
+const literal = (text: string) => quiet(text).replace(/[\\`*_[\]<>&|~#]/g, '\\$&');
+
+/** For words that nobody approved: they also link to nothing, and close no issue. */
+export const prose = (text: string) => literal(text.replace(REFERENCE, `$&${JOINER}`)).replace(/[!$]/g, '\\$&');
 
 /** Hidden in an issue or a comment, by which it is found after a lost reply or a crash. */
 export const markerOf = ({ digest }: Pick<Proposal, 'digest'>): string => `${MARKER_START}${digest.slice(0, 24)} -->`;
@@ -24,7 +29,7 @@ export const markerOf = ({ digest }: Pick<Proposal, 'digest'>): string => `${MAR
 export const isOwnText = (body: string): boolean => body.includes(MARKER_START) || body.includes(SIGN_OFF);
 
 function closing({ order }: Proposal, { requester, url, login }: Credits, facts: string[]): string[] {
-  const credit = `- Requested by ${literal(requester)}${login ? ` (@${login})` : ''}${url ? ` in [this thread](${url})` : ''}`;
+  const credit = `- Requested by ${prose(requester)}${login ? ` (@${login})` : ''}${url ? ` in [this thread](${url})` : ''}`;
   return [...(order.links ? [literal(order.links)] : []), '---', [credit, ...facts].join('\n'), SIGN_OFF];
 }
 
@@ -36,7 +41,7 @@ export function pullRequestText(
 ) {
   const rows = checkRows(commit, target.base).map(([label, ...parts]) => {
     const text = parts.map((part) => (typeof part === 'string' ? part : part.text)).join('');
-    return `- ${literal(`${label}: ${text}`)}`;
+    return `- ${prose(`${label}: ${text}`)}`;
   });
   const about = fillTemplate(template, literal(target.item.task));
   const body = [about, ...closing(proposal, credits, [`- Commit: ${head}`, ...rows])];

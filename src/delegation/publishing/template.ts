@@ -1,12 +1,11 @@
-import { lexer, type Token } from 'marked';
+import type { Token } from 'marked';
 import type { Commit } from '../../../ports/change.ts';
 import type { Staging } from '../../../ports/staging.ts';
+import { shallowTokens } from '../shallow-markdown.ts';
 
 // In the order that GitHub looks.
 const PLACES = ['.github/', '', 'docs/'];
 const TEMPLATE_CHARACTERS = 20_000;
-// No real template nests this deeply, and the lexer would overflow the stack.
-const TOO_DEEP = /^(?:[ \t]{0,8}(?:>|[-*+][ \t]|\d+[.)][ \t])){50}/m;
 const ABOUT_THE_CHANGE = /summary|descri|what|change|overview|context|why|motivation/i;
 
 /** The base branch's template for pull requests. One that the coder wrote would be its words, unapproved. */
@@ -21,8 +20,7 @@ export async function templateOf(staging: Staging, { stage, baseCommit }: Commit
 
 /** Puts the text under the template's heading for it, or else above. No box is ticked: those are a person's word. */
 export function fillTemplate(template: string, text: string): string {
-  if (TOO_DEEP.test(template)) return text;
-  const tokens = lexer(template.replace(/^\ufeff/, '').trim());
+  const tokens = shallowTokens(template.trim()) ?? [];
   const heading = tokens.findIndex(
     (token) =>
       token.type === 'heading' && ABOUT_THE_CHANGE.test(token.text) && !/type|kind|test|check/i.test(token.text),

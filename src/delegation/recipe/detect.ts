@@ -27,7 +27,7 @@ const cargo: Detector = async ({ files, text }) => {
   if (!files.has('Cargo.toml')) return undefined;
   const manifest = await text('Cargo.toml');
   // Where the root is a package too, Cargo tests only that one unless it is told otherwise.
-  const hasMembers = /^\[workspace\]/m.test(manifest) && !/^\s*default-members *=/m.test(manifest);
+  const hasMembers = /^\[workspace\]/m.test(manifest) && !/^[ \t]*default-members *=/m.test(manifest);
   return { setup: 'cargo fetch', checks: [checkOf('tests', hasMembers ? 'cargo test --workspace' : 'cargo test')] };
 };
 

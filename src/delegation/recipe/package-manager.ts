@@ -26,7 +26,8 @@ export async function packageManager(project: Project, { packageManager }: Packa
   const pinned = (name: string) => new RegExp(`^${name}@(\\d+\\.\\d+\\.\\d+)`).exec(String(packageManager))?.[1];
   if (project.files.has('pnpm-lock.yaml') || pinned('pnpm')) return pnpm(project, pinned('pnpm'));
   if (project.files.has('yarn.lock')) return yarn(project, pinned('yarn'));
-  const install = project.files.has('package-lock.json') ? 'npm ci' : 'npm install --no-package-lock';
+  const isLocked = project.files.has('package-lock.json') || project.files.has('npm-shrinkwrap.json');
+  const install = isLocked ? 'npm ci' : 'npm install --no-package-lock';
   // Run even when the base has no dependencies, since the change may add one.
   return { program: 'npm', setup: `${install} --no-audit --no-fund` };
 }

@@ -104,7 +104,8 @@ export async function takeOut(
   ]);
   const lines = listing.split('\n');
   const bundled = lines.pop() === 'bundled';
-  const leftUncommitted = lines.some((entry) => !litter.includes(entry.trim()));
+  const earlier = new Set(litter.split('\n').map((entry) => entry.trim()));
+  const leftUncommitted = lines.some((entry) => !earlier.has(entry.trim()));
   if (!bundled) return { ...checkout, refs: {}, leftUncommitted };
 
   const refs = await staging
