@@ -1,11 +1,10 @@
-import { App } from '@slack/bolt';
 import type { Chat } from '../../ports/chat.ts';
 import type { ChatContext } from '../../ports/chat-context.ts';
 import type { Effects } from '../../ports/effects.ts';
 import type { Log } from '../../ports/log.ts';
 import type { Exclusively } from '../../ports/replicas.ts';
 import type { Inbox } from '../../ports/trigger.ts';
-import { connectApi, type SlackSettings, sdkLogger } from './api.ts';
+import { connectApi, type SlackSettings } from './api.ts';
 import { catchingUp } from './catch-up.ts';
 import { slackContext } from './context.ts';
 import { slackDirectory } from './directory.ts';
@@ -52,25 +51,12 @@ export async function connectSlack(
     stop: () => receiver.stop(),
 
     async listen(inbox) {
-      const app = new App({
-        receiver,
-        logger: sdkLogger(log),
-        convoStore: false,
-        authorize: async () => ({ botId: self.botId, botUserId: self.userId }),
-      });
-      // Rethrown, so that the receiver withholds its acknowledgement.
-      app.error((error) => Promise.reject(error));
-
-      const catchUp = catchingUp({
-        api,
-        inbox,
-        log,
-        hear: listen(app, { api, self, inbox, sharesEvents: parts.sharesEvents }),
-      });
+      const { hear, store } = listen({ api, self, inbox, sharesEvents: parts.sharesEvents });
+      const catchUp = catchingUp({ api, inbox, log, hear });
       receiver.onConnected(() =>
         catchUp().catch((error) => log.warn('Missed messages could not be looked for', error)),
       );
-      await app.start();
+      await receiver.start(store);
     },
   };
 }

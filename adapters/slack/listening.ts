@@ -1,16 +1,29 @@
 import { setTimeout } from 'node:timers/promises';
-import type { App, BlockButtonAction } from '@slack/bolt';
+import type { SlackEvent } from '@slack/web-api';
 import type { Inbox } from '../../ports/trigger.ts';
 import type { Api } from './api.ts';
 import { type Content, messageWords } from './context/message-words.ts';
 import { readMessages, type SlackMessage } from './history.ts';
 import { type Identity, isOurs } from './identity.ts';
 import { type InboundMessage, isFollowUp, keyOf, mentionsAnyone, mentionsUs, triggerOf } from './inbound.ts';
+import type { Store } from './receiver.ts';
 
 export type Hear = (
   message: InboundMessage,
   how: { external: boolean; mention?: boolean; thread?: SlackMessage[] },
 ) => Promise<void>;
+
+interface Pressed {
+  type: 'block_actions';
+  actions: { action_id: string; value?: string }[];
+  user: { id: string };
+  channel?: { id: string };
+  container: { channel_id: string; message_ts: string };
+  message?: { thread_ts?: string };
+}
+
+/** Slack sends other kinds too, which are acknowledged and dropped. */
+type Payload = Pressed | { type: 'event_callback'; event: SlackEvent; is_ext_shared_channel?: boolean };
 
 interface ListeningParts {
   api: Api;
@@ -23,8 +36,8 @@ interface ListeningParts {
 // Slack's last retry of an event comes after about six minutes.
 const OVERTAKEN = { withinSeconds: 400, most: 20, readMs: 20_000 };
 
-/** Hands what Slack says to the inbox. Returns the way in for a message that was found, and not delivered. */
-export function listen(app: App, { api, self, inbox, sharesEvents }: ListeningParts): Hear {
+/** Hands what Slack says to the inbox: `store` takes what the socket delivers, and `hear` a message that was found. */
+export function listen({ api, self, inbox, sharesEvents }: ListeningParts): { store: Store; hear: Hear } {
   const hear: Hear = async (message, how) => {
     const trigger = triggerOf(message, self, how.external);
     if (!trigger) return;
@@ -55,29 +68,31 @@ export function listen(app: App, { api, self, inbox, sharesEvents }: ListeningPa
     await hear(message, how);
   }
 
-  app.event('app_mention', ({ event, body }) =>
-    hearInOrder(event as InboundMessage, { external: body.is_ext_shared_channel === true, mention: true }),
-  );
-
-  app.event('message', async ({ event, body }) => {
+  async function happened(event: SlackEvent, external: boolean): Promise<void> {
+    if (event.type === 'app_mention') return hearInOrder(event as InboundMessage, { external, mention: true });
+    if (event.type !== 'message') return;
     const withdraw = (ts: string) => inbox.withdraw({ origin: 'slack', key: keyOf(event.channel, ts) });
     if (event.subtype === 'message_deleted') return withdraw(event.deleted_ts);
-    if (event.subtype !== 'message_changed') {
-      return hearInOrder(event as InboundMessage, { external: body.is_ext_shared_channel === true });
-    }
+    if (event.subtype !== 'message_changed') return hearInOrder(event as InboundMessage, { external });
     // A deleted message that has replies, such as our placeholder, stays as a tombstone.
     if ((event.message.subtype as string) === 'tombstone') await withdraw(event.message.ts);
-  });
+  }
 
-  app.action<BlockButtonAction>(/./, async ({ action, body }) => {
-    const destination = { channel: body.channel?.id ?? body.container.channel_id, thread: body.message?.thread_ts };
+  async function pressed({ actions: [action], user, channel, container, message }: Pressed): Promise<void> {
+    if (!action) return;
     await inbox.press({
       action: action.action_id,
       value: action.value ?? '',
-      actor: body.user.id,
-      destination,
-      messageId: body.container.message_ts,
+      actor: user.id,
+      destination: { channel: channel?.id ?? container.channel_id, thread: message?.thread_ts },
+      messageId: container.message_ts,
     });
-  });
-  return hear;
+  }
+
+  const store: Store = async (delivered) => {
+    const payload = delivered as Payload;
+    if (payload.type === 'event_callback') await happened(payload.event, payload.is_ext_shared_channel === true);
+    else if (payload.type === 'block_actions') await pressed(payload);
+  };
+  return { store, hear };
 }

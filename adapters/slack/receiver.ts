@@ -1,5 +1,4 @@
 import { setTimeout } from 'node:timers/promises';
-import type { App, Receiver } from '@slack/bolt';
 import { WebAPIRateLimitedError, WebClient } from '@slack/web-api';
 import { WebSocket } from 'ws';
 import type { Log } from '../../ports/log.ts';
@@ -15,14 +14,15 @@ const OVERLAP_MS = 15_000;
 const STEADY_MS = 10_000;
 const BACKOFF_MS = { first: 250, longest: 10_000, longestWhenRefused: 60_000 };
 
-type Frame = { type?: string; reason?: string; envelope_id?: string; payload?: Record<string, unknown> };
+type Frame = { type?: string; reason?: string; envelope_id?: string; payload?: object };
+export type Store = (payload: object) => Promise<void>;
 
 /**
- * Bolt's own receiver acknowledges an event before any listener has run. This one does so after they have stored it.
+ * Acknowledges an event only once it is stored, where Bolt does so before any listener has run.
  * It holds the socket itself: the SDK's client waits five seconds to reconnect, gives up with an unhandled rejection,
  * cannot cancel an attempt, and does not tell when it last heard from Slack.
  */
-export class StoreFirstReceiver implements Receiver {
+export class StoreFirstReceiver {
   readonly #web: WebClient;
   readonly #log: Log;
   readonly #stopping = new AbortController();
@@ -34,7 +34,7 @@ export class StoreFirstReceiver implements Receiver {
   #everConnected = false;
   #lastGap: StoreFirstReceiver['lastGap'];
   #lastComplaint: string | undefined;
-  #app: App | undefined;
+  #store: Store | undefined;
 
   constructor({ appToken, apiUrl }: SlackSettings, log: Log) {
     this.#log = log;
@@ -66,11 +66,8 @@ export class StoreFirstReceiver implements Receiver {
     this.#listeners.push(listener);
   }
 
-  init(app: App): void {
-    this.#app = app;
-  }
-
-  async start(): Promise<void> {
+  async start(store: Store): Promise<void> {
+    this.#store = store;
     const { promise, reject } = this.#firstConnection;
     const overdue = globalThis.setTimeout(reject, FIRST_CONNECTION_MS, new Error('no connection'));
     void this.#stayConnected();
@@ -130,7 +127,7 @@ export class StoreFirstReceiver implements Receiver {
       const frame = parseFrame(String(data));
       if (this.#stopping.signal.aborted) return;
       heard();
-      if (frame.envelope_id) void this.#store(frame, socket);
+      if (frame.envelope_id) void this.#receive(frame, socket);
       else if (frame.type === 'hello') {
         helloAt = heardAt;
         this.#welcome(socket);
@@ -168,9 +165,9 @@ export class StoreFirstReceiver implements Receiver {
     }
   }
 
-  async #store({ envelope_id, payload: body = {} }: Frame, socket: WebSocket): Promise<void> {
+  async #receive({ envelope_id, payload = {} }: Frame, socket: WebSocket): Promise<void> {
     try {
-      await this.#app?.processEvent({ body, ack: async () => {} });
+      await this.#store?.(payload);
       const open = [socket, ...this.#live].find(({ readyState }) => readyState === WebSocket.OPEN);
       open?.send(JSON.stringify({ envelope_id }));
     } catch (error) {

@@ -1,8 +1,6 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
-import { App } from '@slack/bolt';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { sdkLogger } from '../../adapters/slack/api.ts';
 import { StoreFirstReceiver } from '../../adapters/slack/receiver.ts';
 import { startSlack } from '../../standins/slack/index.ts';
 import type { Interceptor } from '../../standins/slack/web-api.ts';
@@ -17,14 +15,12 @@ async function setUp(appToken?: string) {
     await slack.close();
   });
   const store = vi.fn(async (_text: string) => {});
-  const app = new App({ receiver, logger: sdkLogger(log), convoStore: false, authorize: async () => ({}) });
-  app.error((error) => Promise.reject(error));
-  app.event('app_mention', ({ event }) => store(event.text));
   const onConnected = vi.fn();
   receiver.onConnected(onConnected);
 
   return {
     ...{ slack, receiver, log, store, onConnected },
+    start: () => receiver.start(({ event }) => store(event.text)),
     send: (text: string) => slack.deliver({ type: 'app_mention', text }),
     connections: (count: number) => expect.poll(() => onConnected.mock.calls.length).toBe(count),
     /** Answers the next calls with these failures, one each. */
@@ -34,8 +30,8 @@ async function setUp(appToken?: string) {
 }
 
 test('an event is acknowledged only once it is stored', async () => {
-  const { receiver, store, send, log } = await setUp();
-  await receiver.start();
+  const { start, store, send, log } = await setUp();
+  await start();
   store.mockRejectedValueOnce(new Error('disk full'));
   expect((await send('hello')).retryAttempt).toBeGreaterThan(0);
   expect(log.warn).toHaveBeenCalledWith(expect.stringContaining('not acknowledged'), expect.any(Error));
@@ -43,31 +39,31 @@ test('an event is acknowledged only once it is stored', async () => {
 
 describe('the first connection', () => {
   test('is announced, and is no gap', async () => {
-    const { receiver, connections } = await setUp();
+    const { receiver, start, connections } = await setUp();
     expect(receiver.connected).toBe(false);
-    await receiver.start();
+    await start();
     await connections(1);
     expect([receiver.connected, receiver.lastGap]).toEqual([true, undefined]);
   });
 
   test('with a wrong token is refused after one attempt', async () => {
-    const { receiver, slack } = await setUp('wrong');
-    await expect(receiver.start()).rejects.toThrow(/SLACK_APP_TOKEN \(invalid_auth\).*connections:write/);
+    const { start, slack } = await setUp('wrong');
+    await expect(start()).rejects.toThrow(/SLACK_APP_TOKEN \(invalid_auth\).*connections:write/);
     expect(slack.calls).toHaveLength(1);
   });
 
   test("outlasts trouble at Slack's end", async () => {
-    const { receiver, failWith } = await setUp();
+    const { receiver, start, failWith } = await setUp();
     failWith({ status: 503 }, { error: 'internal_error' });
-    await receiver.start();
+    await start();
     expect(receiver.connected).toBe(true);
   });
 });
 
 describe('a closed socket', () => {
   test('leaves a gap, which ends when it is replaced', async () => {
-    const { receiver, slack, send, store, failWith, connections } = await setUp();
-    await receiver.start();
+    const { receiver, start, slack, send, store, failWith, connections } = await setUp();
+    await start();
     const held = Promise.withResolvers<undefined>();
     failWith(held.promise);
     slack.dropSockets();
@@ -82,8 +78,8 @@ describe('a closed socket', () => {
   });
 
   test('is replaced whatever Slack answers meanwhile', async () => {
-    const { receiver, slack, failWith, connections } = await setUp();
-    await receiver.start();
+    const { start, slack, failWith, connections } = await setUp();
+    await start();
     failWith({ status: 429, retryAfter: 1 }, { status: 500 }, { error: 'fatal_error' });
     slack.dropSockets();
     await connections(2);
@@ -91,20 +87,20 @@ describe('a closed socket', () => {
   });
 
   test('is replaced each time it flaps, even when a listener fails', async () => {
-    const { receiver, slack, onConnected, connections, log } = await setUp();
+    const { receiver, start, slack, onConnected, connections, log } = await setUp();
     onConnected.mockImplementation(() => {
       if (onConnected.mock.calls.length > 3) return;
       slack.dropSockets();
       throw new Error('listener failed');
     });
-    await receiver.start();
+    await start();
     await connections(4);
     expect([receiver.connected, slack.socketCount(), log.warn.mock.calls.length]).toEqual([true, 1, 3]);
   });
 
   test('keeps being tried with a revoked token, and the fix is logged once', async () => {
-    const { receiver, slack, failWith, connections, log } = await setUp();
-    await receiver.start();
+    const { start, slack, failWith, connections, log } = await setUp();
+    await start();
     failWith(...Array(3).fill({ error: 'token_revoked' }));
     slack.dropSockets();
     await connections(2);
@@ -113,8 +109,8 @@ describe('a closed socket', () => {
 });
 
 test('a silent socket is replaced, and the gap starts when it was last heard', async () => {
-  const { receiver, slack, send, store, connections } = await setUp();
-  await receiver.start();
+  const { receiver, start, slack, send, store, connections } = await setUp();
+  await start();
   await send('before');
   slack.silenceSockets();
   const acked = send('lost at first');
@@ -129,8 +125,8 @@ test('a silent socket is replaced, and the gap starts when it was last heard', a
 });
 
 test('a refresh overlaps the two sockets, and leaves no gap', async () => {
-  const { receiver, slack, send, store, onConnected } = await setUp();
-  await receiver.start();
+  const { receiver, start, slack, send, store, onConnected } = await setUp();
+  await start();
   slack.refreshSockets(3000);
   await slack.waitFor(() => slack.socketCount() === 2);
   await Promise.all([send('one'), send('two')]);
