@@ -6,7 +6,7 @@ FROM --platform=$BUILDPLATFORM $BASE AS build
 WORKDIR /app
 COPY package.json package-lock.json .npmrc ./
 RUN npm ci --ignore-scripts --no-audit --no-fund
-COPY tsconfig.json ./
+COPY tsconfig.json rolldown.config.ts ./
 COPY ports ports
 COPY adapters adapters
 COPY standins standins

@@ -7,7 +7,7 @@ import { constants } from 'node:os';
 import { fileURLToPath } from 'node:url';
 
 const NEEDED_NODE = 24;
-const main = new URL('../dist/src/cli/main.js', import.meta.url);
+const main = new URL('../dist/main.js', import.meta.url);
 
 /** @param {string} message */
 function fail(message) {
@@ -51,6 +51,8 @@ if (Number.parseInt(process.versions.node, 10) < NEEDED_NODE) {
     process.on('disconnect', () => process.kill(process.pid, 'SIGKILL'));
     process.channel?.unref();
   }
+  // The only WebAssembly in this process is the HTTP parser of fetch. Optimising it keeps 15 MB, and gains nothing.
+  process.getBuiltinModule('node:v8').setFlagsFromString('--no-wasm-tier-up --no-wasm-dynamic-tiering');
   nodeModule.enableCompileCache();
   await import(main.href);
 }

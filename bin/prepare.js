@@ -2,7 +2,7 @@
 // Plain JavaScript with no imports from packages, because it runs first. When all is in place it needs no network.
 import { spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { ensureSandboxPrograms } from './sandbox-programs.js';
@@ -10,10 +10,14 @@ import { ensureSandboxPrograms } from './sandbox-programs.js';
 const root = fileURLToPath(new URL('..', import.meta.url));
 const SOURCES = ['src', 'adapters', 'ports', 'standins', 'dashboard'];
 
-/** @param {string} command @param {string[]} args */
-function run(command, args) {
+/** @param {string} command @param {string[]} args @param {2 | 'ignore'} output */
+function run(command, args, output = 2) {
   const PATH = [join(root, 'node_modules/.bin'), process.env.PATH].join(delimiter);
-  const { status } = spawnSync(command, args, { cwd: root, stdio: ['ignore', 2, 2], env: { ...process.env, PATH } });
+  const { status } = spawnSync(command, args, {
+    cwd: root,
+    stdio: ['ignore', output, 2],
+    env: { ...process.env, PATH },
+  });
   if (status === 0) return;
   console.error(`Set-up stopped, because this failed: ${command} ${args.join(' ')}`);
   process.exit(1);
@@ -27,7 +31,7 @@ function install() {
   const lockfile = createHash('sha256')
     .update(readFileSync(join(root, 'package-lock.json')))
     .digest('hex');
-  const hasCompiler = existsSync(join(root, 'node_modules/.bin/tsc'));
+  const hasCompiler = existsSync(join(root, 'node_modules/.bin/rolldown'));
   // As npm's own hook, this runs just after an install.
   const fresh = process.env.npm_lifecycle_event === 'prepare' && /^(install|ci)$/.test(process.env.npm_command ?? '');
   if (!hasCompiler || !(fresh || (existsSync(stamp) && readFileSync(stamp, 'utf8') === lockfile))) {
@@ -44,10 +48,10 @@ function build() {
     ...readdirSync(join(root, folder), { recursive: true, encoding: 'utf8' }).map((name) => join(folder, name)),
   ]);
   const built = modified('dist/.built');
-  if ([...files, 'tsconfig.json'].every((file) => modified(file) < built)) return;
+  if ([...files, 'tsconfig.json', 'rolldown.config.ts', 'package-lock.json'].every((file) => modified(file) < built))
+    return;
   console.error('Building…');
-  rmSync(join(root, 'dist'), { recursive: true, force: true });
-  run('tsc', []);
+  run('rolldown', ['-c'], 'ignore');
   writeFileSync(join(root, 'dist/.built'), '');
 }
 

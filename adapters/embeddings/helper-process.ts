@@ -4,7 +4,7 @@ import { fileURLToPath } from 'node:url';
 import type { Embedding } from '../../ports/embedder.ts';
 import type { ModelFiles, Reply, Request } from './protocol.ts';
 
-const HELPER_FILE = new URL(`helper${extname(import.meta.url)}`, import.meta.url);
+const HELPER_FILE = new URL(`embedding-helper${extname(import.meta.url)}`, import.meta.url);
 const IDLE_MS = 120_000;
 
 /** Runs the model in a process of its own, the only way to get all its memory back. It ends when idle, or stuck. */

@@ -8,7 +8,7 @@ import type { Calls, Reply } from './protocol.ts';
 
 type Output<Name extends keyof Calls> = Awaited<ReturnType<Calls[Name]>>;
 
-const HELPER_FILE = new URL(`helper${extname(import.meta.url)}`, import.meta.url);
+const HELPER_FILE = new URL(`sandbox-helper${extname(import.meta.url)}`, import.meta.url);
 const CLEAN_EXIT_MS = 10_000;
 
 /** Starts the process that owns one sandbox. It keeps the time limit, and cleans up, even if Beavers hangs or dies. */

@@ -1,5 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { appendFileSync, cpSync, mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
+import { stripTypeScriptTypes } from 'node:module';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
@@ -47,8 +48,10 @@ test('and each of those rules notices when it is broken', () => {
 });
 
 test('ports compile to no code', () => {
-  const compiled = readdirSync(join(ROOT, 'dist/ports')).map((name) =>
-    readFileSync(join(ROOT, 'dist/ports', name), 'utf8').trim(),
+  const compiled = readdirSync(join(ROOT, 'ports')).map((name) =>
+    stripTypeScriptTypes(readFileSync(join(ROOT, 'ports', name), 'utf8'), { mode: 'transform' })
+      .replace(/\/\*[\s\S]*?\*\/|\/\/.*/g, '')
+      .trim(),
   );
-  expect(new Set(compiled)).toEqual(new Set(['export {};']));
+  expect(new Set(compiled)).toEqual(new Set(['']));
 });

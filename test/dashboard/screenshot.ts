@@ -23,6 +23,6 @@ async function photograph(link, file) {
 
 if (import.meta.main) {
   if (!CHROMIUM) throw new Error(NO_CHROMIUM);
-  const { demo } = await import(join(import.meta.dirname, '../../dist/src/cli/demo.js'));
+  const { demo } = await import('../../src/cli/demo.ts');
   process.exit(await demo((link) => photograph(link, process.argv[2] ?? SCREENSHOT)));
 }

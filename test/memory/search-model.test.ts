@@ -18,7 +18,7 @@ const modelProcesses = () =>
   execFileSync('ps', ['-A', '-ww', '-o', 'ppid=,pid=,args='], { encoding: 'utf8' })
     .split('\n')
     .map((line) => line.trim().split(/\s+/))
-    .filter(([parent, , ...args]) => Number(parent) === process.pid && args.join().includes('embeddings/helper'))
+    .filter(([parent, , ...args]) => Number(parent) === process.pid && args.join().includes('embedding-helper'))
     .map(([, pid]) => Number(pid));
 
 /** Serves the real files, unless `answer` is replaced. */
