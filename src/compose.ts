@@ -55,6 +55,7 @@ export async function composeService(config: Config) {
       cacheFolder: join(config.home, 'files'),
       exclusively: exclusivelyAmong(storage.replicas),
       sharesEvents: config.databaseUrl() !== undefined,
+      alertChannels: config.policy.unattended.alert_channels,
     },
   );
   const api = await composeApi({ config, reading, storage }, slack);

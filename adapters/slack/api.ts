@@ -47,8 +47,8 @@ export const isPermanent = (error: unknown): boolean =>
   isRefusal(error) && !/auth|token|missing_scope|account_inactive/.test(errorCode(error) ?? '');
 
 /** Reads are safe to repeat, unless Slack gave a definite answer. */
-export const withRetries = <T>(read: () => Promise<T>): Promise<T> =>
-  pRetry(read, { retries: 2, minTimeout: 250, shouldRetry: ({ error }) => !isRefusal(error) });
+export const read = <T>(api: Api, call: (client: WebClient) => Promise<T>): Promise<T> =>
+  pRetry(() => api(call), { retries: 2, minTimeout: 250, shouldRetry: ({ error }) => !isRefusal(error) });
 
 export function sdkLogger(log: Log): Logger {
   const quiet = () => {};

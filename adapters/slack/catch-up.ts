@@ -12,53 +12,79 @@ import type { Hear } from './listening.ts';
 const PLACES = 50;
 const AT_ONCE = 10;
 const GAP_MS = 3000;
+// An older alert is no longer worth an investigation.
+const ALERT_SECONDS = 3600;
+
+interface CatchUpParts {
+  api: Api;
+  inbox: Inbox;
+  hear: Hear;
+  log: Log;
+  alertChannels: string[];
+}
+
+interface Visit {
+  place: Destination;
+  /** As Slack's timestamps count. Hearing a message twice is harmless, so everything after it is heard again. */
+  since: number;
+  /** The requests that should still stand there. */
+  requests: Trigger[];
+}
+
+/** The thread and the channel of each request, in the order of the requests, which are newest first. */
+function visitsAfter(requests: Trigger[]): Visit[] {
+  const visits = new Map<string, Visit>();
+  for (const request of requests) {
+    const { channel, thread } = request.destination;
+    for (const place of [{ channel }, { channel, thread }] as Destination[]) {
+      const key = keyOf(channel, place.thread ?? '');
+      const visit = visits.get(key) ?? { place, since: 0, requests: [] };
+      visits.set(key, visit);
+      visit.since = Number(request.messageId);
+      if (place.thread) visit.requests.push(request);
+    }
+  }
+  return [...visits.values()];
+}
 
 /** Returns the function that looks for what was said, or deleted, while the socket was down. */
-export function catchingUp({ api, inbox, hear, log }: { api: Api; inbox: Inbox; hear: Hear; log: Log }) {
+export function catchingUp({ api, inbox, hear, log, alertChannels }: CatchUpParts) {
   let current = new AbortController();
 
-  /** Hearing a message twice is harmless, so everything since the place's first recent request is heard again. */
-  async function replay(place: Destination, requests: Trigger[]): Promise<void> {
+  async function replay({ place, since, requests }: Visit): Promise<void> {
     // Asked anew, because the channel may have been shared since.
     const external = (await describeChannel(api, place.channel)).is_ext_shared === true;
-    const thread = await readMessages(api, place);
-    const standing = thread.filter((message) => (message as { subtype?: string }).subtype !== 'tombstone');
-    for (const request of place.thread && thread.length > 0 ? requests : []) {
+    const messages = await readMessages(api, place);
+    const standing = messages.filter((message) => (message as { subtype?: string }).subtype !== 'tombstone');
+    for (const request of messages.length > 0 ? requests : []) {
       if (!standing.some(({ ts }) => ts === request.messageId)) await inbox.withdraw(request);
     }
-    for (const message of standing.filter(({ ts }) => Number(ts) > Number(requests.at(-1)?.messageId))) {
-      await hear({ ...message, channel: place.channel } as InboundMessage, { external, thread });
-    }
+    const how = { external, thread: place.thread ? messages : undefined };
+    for (const message of standing.filter(({ ts }) => Number(ts) > since))
+      await hear({ ...message, channel: place.channel } as InboundMessage, how);
   }
 
   return async function catchUp(): Promise<void> {
     current.abort();
     current = new AbortController();
     const { signal } = current;
-    const visits = (await inbox.recent('slack')).flatMap((request) => {
-      const { channel, thread } = request.destination;
-      return [...(request.audience.direct ? [{ channel }] : []), { channel, thread }].map((place: Destination) => ({
-        place,
-        request,
-      }));
-    });
-    const places = [...Map.groupBy(visits, ({ place }) => keyOf(place.channel, place.thread ?? '')).values()];
-    for (const [index, here] of places.slice(0, PLACES).entries()) {
+    const since = Date.now() / 1000 - ALERT_SECONDS;
+    const visits = [
+      ...alertChannels.map((channel) => ({ place: { channel }, since, requests: [] })),
+      ...visitsAfter(await inbox.recent('slack')).slice(0, PLACES),
+    ];
+    for (const [index, visit] of visits.entries()) {
       if (index >= AT_ONCE) await setTimeout(GAP_MS, undefined, { ref: false });
-      const [newest] = here;
-      if (signal.aborted || !newest) return;
-      const look = () =>
-        replay(
-          newest.place,
-          here.map(({ request }) => request),
-        );
-      await pRetry(look, {
+      if (signal.aborted) return;
+      await pRetry(() => replay(visit), {
         retries: 12,
         maxTimeout: 60_000,
         unref: true,
         signal,
         shouldRetry: ({ error }) => !isRefusal(error),
-      }).catch((error) => signal.aborted || log.warn('A thread could not be checked for missed messages', error));
+      }).catch(
+        (error) => signal.aborted || log.warn(`${visit.place.channel} could not be checked for missed messages`, error),
+      );
     }
   };
 }

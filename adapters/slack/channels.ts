@@ -1,11 +1,11 @@
 import type { ConversationsInfoResponse } from '@slack/web-api';
-import { type Api, withRetries } from './api.ts';
+import { type Api, read } from './api.ts';
 import type { Identity } from './identity.ts';
 
 export type Channel = NonNullable<ConversationsInfoResponse['channel']>;
 
 export const describeChannel = async (api: Api, channel: string): Promise<Channel> =>
-  (await withRetries(() => api((client) => client.conversations.info({ channel })))).channel ?? {};
+  (await read(api, (client) => client.conversations.info({ channel }))).channel ?? {};
 
 export const isPublic = ({ is_private, is_im, is_mpim }: Channel): boolean =>
   is_private === false && !is_im && !is_mpim;

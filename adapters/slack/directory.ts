@@ -1,8 +1,9 @@
 import { LRUCache } from 'lru-cache';
 import type { Chat } from '../../ports/chat.ts';
-import { type Api, errorCode, withRetries } from './api.ts';
+import { type Api, errorCode } from './api.ts';
 import { describeChannel, isPublic, permalink } from './channels.ts';
 import type { Identity } from './identity.ts';
+import { pagesOf } from './pages.ts';
 import type { People } from './people.ts';
 
 const CHANNEL_TTL_MS = 60_000;
@@ -20,13 +21,10 @@ export function slackDirectory(
     fetchMethod: async (id) => isPublic(await describeChannel(api, id)),
   });
 
-  async function isMember(person: string, channel: string, cursor?: string): Promise<boolean> {
-    const page = await withRetries(() =>
-      api((client) => client.conversations.members({ channel, limit: 999, cursor })),
-    );
-    if (page.members?.includes(person)) return true;
-    const next = page.response_metadata?.next_cursor;
-    return next ? isMember(person, channel, next) : false;
+  async function isMember(person: string, channel: string): Promise<boolean> {
+    const pages = pagesOf(api, (client, paging) => client.conversations.members({ channel, ...paging }));
+    for await (const { members } of pages) if (members?.includes(person)) return true;
+    return false;
   }
 
   return {

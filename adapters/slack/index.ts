@@ -32,6 +32,7 @@ export async function connectSlack(
     cacheFolder: string;
     exclusively: Exclusively;
     sharesEvents: boolean;
+    alertChannels: string[];
   },
 ): Promise<Slack> {
   const { scopes, effects, log } = parts;
@@ -52,7 +53,7 @@ export async function connectSlack(
 
     async listen(inbox) {
       const { hear, store } = listen({ api, self, inbox, sharesEvents: parts.sharesEvents });
-      const catchUp = catchingUp({ api, inbox, log, hear });
+      const catchUp = catchingUp({ api, inbox, log, hear, alertChannels: parts.alertChannels });
       receiver.onConnected(() =>
         catchUp().catch((error) => log.warn('Missed messages could not be looked for', error)),
       );

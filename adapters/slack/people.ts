@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import type { Standing } from '../../ports/chat.ts';
-import { type Api, withRetries } from './api.ts';
+import { type Api, read } from './api.ts';
 import type { Identity } from './identity.ts';
 
 interface Person {
@@ -25,7 +25,7 @@ export function slackPeople(api: Api, self: Identity): People {
     ttl: TTL_MS,
     ignoreFetchAbort: true,
     async fetchMethod(id) {
-      const { user = {} } = await withRetries(() => api((client) => client.users.info({ user: id })));
+      const { user = {} } = await read(api, (client) => client.users.info({ user: id }));
       const sameGrid = self.enterpriseId !== undefined && user.enterprise_user?.enterprise_id === self.enterpriseId;
       const ours = (user.team_id === self.teamId || sameGrid) && !user.is_stranger;
       const inside = user.is_restricted || user.is_ultra_restricted ? 'guest' : 'member';
@@ -45,8 +45,5 @@ export function slackPeople(api: Api, self: Identity): People {
       (person) => person.name,
       () => id,
     );
-  return {
-    get,
-    name,
-  };
+  return { get, name };
 }

@@ -255,6 +255,23 @@ test('catching up outlasts an outage, and does not answer in a channel that has 
   expect([t.firstLines(ts)[1], outage]).toEqual([expect.stringContaining('another organisation'), []]);
 });
 
+test('after a restart it finds a new mention in a channel where it was asked, and the alerts of the last hour', async () => {
+  const t = await setUp(ECHO);
+  const [alerts, monitor] = [t.slack.addChannel({ name: 'alerts' }), t.slack.addUser({ name: 'monitor', bot: true })];
+  t.writeHome('beavers.toml', `[unattended]\nalert_channels = ["${alerts}"]`);
+  const fire = (text, silently) => t.slack.say({ channel: alerts, user: monitor, text, silently });
+  const server = await t.serve();
+  const [first, heard] = [t.mention('First'), fire('Disk full')];
+  await t.settled(2);
+  await server.kill();
+  const aside = t.slack.say({ channel: t.channel, user: t.requester, text: 'Lunch?', silently: true });
+  const [missed, alert] = [t.mention('Missed', { silently: true }), fire('Queue stuck', true)];
+  await t.serve();
+  await t.settled(4);
+  expect([first, aside, missed].map((ts) => t.firstLines(ts))).toEqual([['Re: First'], [], ['Re: Missed']]);
+  expect([heard, alert].map((ts) => t.replies(ts, alerts).length)).toEqual([1, 1]);
+});
+
 test('a mention that was deleted while Beavers was down is stopped after the start', async () => {
   const { t, ts, server } = await running(HANG, { slack: { events: ['app_mention'] } });
   await server.kill();

@@ -1,6 +1,6 @@
 import pLimit from 'p-limit';
 import type { FileContent, SharedFile } from '../../../ports/chat-context.ts';
-import { type Api, errorCode, type SlackSettings, withRetries } from '../api.ts';
+import { type Api, errorCode, read, type SlackSettings } from '../api.ts';
 import { download, Skipped } from './download.ts';
 import { fileCache } from './file-cache.ts';
 import { fitForModels } from './images.ts';
@@ -43,7 +43,7 @@ export function slackFiles(api: Api, settings: SlackSettings, cacheFolder: strin
 
   async function withDetails(file: SlackFile): Promise<SlackFile> {
     if (!lacksDetails(file)) return file;
-    return (await withRetries(() => api((client) => client.files.info({ file: file.id ?? '' })))).file ?? file;
+    return (await read(api, (client) => client.files.info({ file: file.id ?? '' }))).file ?? file;
   }
 
   async function contentOf(file: SlackFile): Promise<FileContent> {

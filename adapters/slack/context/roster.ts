@@ -1,6 +1,7 @@
 import { LRUCache } from 'lru-cache';
-import { type Api, withRetries } from '../api.ts';
+import { type Api, read } from '../api.ts';
 import type { Identity } from '../identity.ts';
+import { pagesOf } from '../pages.ts';
 
 /** A `member` can open any public channel. `nobody` is one of the workspace's apps, or a closed account. */
 export type Viewer = 'member' | 'restricted' | 'nobody';
@@ -28,23 +29,15 @@ interface Account {
   is_stranger?: boolean;
 }
 
-const PAGE = 999;
 const MAX_PAGES = 5;
 const MAX_LOOK_UPS = 25;
 const TTL_MS = 5 * 60_000;
 
 async function list<Item>(
-  readPage: (cursor?: string) => Promise<{ members?: Item[]; response_metadata?: { next_cursor?: string } }>,
+  pages: AsyncIterable<{ members?: Item[]; response_metadata?: { next_cursor?: string } }>,
 ): Promise<Listing<Item>> {
-  const items: Item[] = [];
-  let cursor: string | undefined;
-  for (let page = 0; page < MAX_PAGES; page++) {
-    const { members = [], response_metadata } = await withRetries(() => readPage(cursor));
-    items.push(...members);
-    cursor = response_metadata?.next_cursor;
-    if (!cursor) break;
-  }
-  return { items, complete: !cursor };
+  const all = await Array.fromAsync(pages);
+  return { items: all.flatMap(({ members = [] }) => members), complete: !all.at(-1)?.response_metadata?.next_cursor };
 }
 
 export function slackRoster(api: Api, self: Identity): Roster {
@@ -61,7 +54,7 @@ export function slackRoster(api: Api, self: Identity): Roster {
     ttl: TTL_MS,
     ignoreFetchAbort: true,
     async fetchMethod() {
-      const { items } = await list<Account>((cursor) => api((client) => client.users.list({ limit: PAGE, cursor })));
+      const { items } = await list<Account>(pagesOf(api, (client, paging) => client.users.list(paging), MAX_PAGES));
       return new Map(items.map((account) => [account.id, viewerOf(account)]));
     },
   });
@@ -70,13 +63,12 @@ export function slackRoster(api: Api, self: Identity): Roster {
     max: 5000,
     ttl: TTL_MS,
     ignoreFetchAbort: true,
-    fetchMethod: async (user) =>
-      viewerOf((await withRetries(() => api((client) => client.users.info({ user })))).user ?? {}),
+    fetchMethod: async (user) => viewerOf((await read(api, (client) => client.users.info({ user }))).user ?? {}),
   });
 
   return {
     membersOf: (channel) =>
-      list((cursor) => api((client) => client.conversations.members({ channel, limit: PAGE, cursor }))),
+      list(pagesOf(api, (client, paging) => client.conversations.members({ channel, ...paging }), MAX_PAGES)),
 
     async viewers(ids) {
       const listed = ids.length > MAX_LOOK_UPS ? await workspace.forceFetch(self.teamId) : undefined;
