@@ -13,7 +13,7 @@ import type { Trigger } from '../../ports/trigger.ts';
 import { type LoopRequest, runLoop } from '../agent/loop.ts';
 import { prompt } from '../agent/prompts.ts';
 import { footer } from '../agent/usage.ts';
-import { ALREADY_DELEGATED, AWAITING_APPROVAL, delegateTool } from '../delegation/order/delegate-tool.ts';
+import { ALREADY_DELEGATED, delegateTool } from '../delegation/order/delegate-tool.ts';
 import type { ProposeParts } from '../delegation/order/propose.ts';
 import type { Limits } from '../policy.ts';
 import type { Catalog } from '../reading/catalog.ts';
@@ -26,6 +26,7 @@ import { chatTools } from './chat-tools.ts';
 import type { Extension } from './extension.ts';
 import { openingMessage } from './opening.ts';
 import { replyBlocks } from './reply.ts';
+import { type Outcome, resumedWith } from './resuming.ts';
 import { isSilent } from './silence.ts';
 import { asksForPlan, PLAN_ONLY, type Situation } from './situation.ts';
 
@@ -103,35 +104,15 @@ export class FrontAgent {
     return this.#converse(run, reading, messages, supervision, { ...situation, closed: plan ? PLAN_ONLY : undefined });
   }
 
-  /** Picks the conversation up with the receipt as the result of its `delegate` call. A new fetch sees the new branch. */
-  review(
-    run: Run,
-    change: Change,
-    outcome: { receipt: string; report: string; commits: string[] },
-    supervision: Supervision,
-  ): Promise<Answer> {
+  /** It reads anew, so that its fetch sees the new branch. */
+  review(run: Run, change: Change, outcome: Outcome, supervision: Supervision): Promise<Answer> {
     const reading = new Reading(this.#parts.catalogFor(run.trigger), this.#parts.code, change.seen);
     // The coder wrote the diff and what the tests print, so an address in those is a model's own.
     reading.evidence.confineUrlsTo(
       change.proposal.targets.flatMap(({ repository }) => (repository.kind === 'hosted' ? repository.webUrl : [])),
     );
     reading.evidence.sawUrlsIn(outcome.receipt);
-    const output = {
-      type: 'text',
-      value: prompt('review', { ...outcome, report: JSON.stringify(outcome.report) }),
-    } as const;
-    const messages = change.messages.map((message): ModelMessage => {
-      if (message.role !== 'tool') return message;
-      const content = message.content.map((part) =>
-        part.type === 'tool-result' && part.output.type === 'text' && part.output.value === AWAITING_APPROVAL
-          ? { ...part, output }
-          : part,
-      );
-      return { ...message, content };
-    });
-    // An order that code wrote has no conversation behind it.
-    if (messages.length === 0)
-      messages.push({ role: 'user', content: `${change.proposal.order.summary}\n\n${output.value}` });
+    const messages = resumedWith(outcome, change);
     return this.#converse(run, reading, messages, supervision, {
       closed: ALREADY_DELEGATED,
       subjects: outcome.commits,

@@ -18,12 +18,15 @@ const VERBS = new Map(
     delegate: 'Writing a work order for',
   }),
 );
-const SUBJECTS = ['query', 'path', 'number', 'job', 'ref', 'repo'];
+const SUBJECTS = ['query', 'path', 'number', 'job', 'ref', 'repo'].map(
+  (field) => new RegExp(String.raw`"${field}":"?((?<=")(?:[^"\\]|\\.)+|\d+)`),
+);
 
 /** A tool call in a few words. `input` is redacted JSON, which may have been cut short, so it is searched and not parsed. */
 export function describeCall(name: string, input: string): string {
-  const subject =
-    SUBJECTS.map((field) => new RegExp(`"${field}":"?((?:[^"\\\\,}]|\\\\.)+)`).exec(input)?.[1]).find(Boolean) ?? '';
+  const subject = SUBJECTS.map((field) => field.exec(input)?.[1])
+    .find(Boolean)
+    ?.replace(/\\(["\\])/g, '$1');
   const verb = VERBS.get(name) ?? 'Using a tool';
   if (!subject) return verb.replace(/ (for|of)$/, '');
   // Not shortened here: half a secret would no longer be recognised.

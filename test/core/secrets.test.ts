@@ -91,5 +91,6 @@ test('a secret is hidden though its style changes halfway', async () => {
 });
 
 test('the sanitiser removes what a reader cannot see, and keeps the rest', () => {
+  expect(sanitise('\u001b]- kept \u001b]8;;https://a.test\u0007link\u001b]8;;\u001b\\')).toBe(']- kept link');
   expect(sanitise('\u001b[31mred\u001b[0m\r\n\tsafe\u202e\u{e0041}\0 👩‍💻 naïve')).toBe('red\n\tsafe 👩‍💻 naïve');
 });
