@@ -14,6 +14,7 @@ const ROWS: [name: string, figure: keyof Figures, unit: string, times: number][]
   ['First model request', 'bytes', 'bytes', 5],
   [`${BURST.mentions} mentions at once, with a ${BURST.modelMs} ms model`, 'burstMs', 'ms', 5],
   ['Peak memory in that burst', 'peakMb', 'MB', 7],
+  ['Idle memory, 15 s after that burst', 'restingMb', 'MB', 8],
 ];
 
 const [folder = '', rounds = '3'] = process.argv.slice(2);

@@ -7,6 +7,7 @@ import type { Contender } from './contenders.ts';
 export const BURST = { mentions: 50, modelMs: 300 };
 const MENTIONS = 20;
 const ANSWER = 'Forty-two beavers.';
+const IDLE_MS = 15_000;
 const PATIENCE_MS = 300_000;
 
 export type Figures = Awaited<ReturnType<typeof measure>>;
@@ -43,7 +44,7 @@ async function measure(world: World, start: ReturnType<Contender['prepare']>, on
   onStarted(pid);
   await slack.waitFor(() => slack.connected(), PATIENCE_MS);
   const startMs = performance.now() - began;
-  await setTimeout(15_000);
+  await setTimeout(IDLE_MS);
   const idleMb = megabytes(pid);
 
   const [toModel, toAnswer]: [number[], number[]] = [[], []];
@@ -67,15 +68,15 @@ async function measure(world: World, start: ReturnType<Contender['prepare']>, on
   const burstMs = await timed(() => Promise.all(channels.map((channel) => ask(world, channel)))).finally(() =>
     clearInterval(sampling),
   );
+  await setTimeout(IDLE_MS);
   return {
-    ...{
-      startMs,
-      idleMb,
-      peakMb,
-      burstMs,
-      firstMs: toAnswer[0] ?? Number.NaN,
-      bytes: model.requests[0]?.bytes ?? Number.NaN,
-    },
+    startMs,
+    idleMb,
+    peakMb,
+    burstMs,
+    restingMb: megabytes(pid),
+    firstMs: toAnswer[0] ?? Number.NaN,
+    bytes: model.requests[0]?.bytes ?? Number.NaN,
     toModelMs: percentile(toModel.slice(1), 0.5),
     toAnswerMs: percentile(toAnswer.slice(1), 0.5),
   };
