@@ -21,7 +21,9 @@ export function renderMessage({ title, blocks, footer }: Message, stream: NodeJS
       [code, 'cyan'],
     ];
     const styles = wanted.flatMap(([on, style]) => (on ? [style] : []));
+    // Only code draws a frame, as around a receipt.
     const shown = text
+      .replace(/[╭╰]/g, '+')
       .split('\n')
       .map((line) => paint(styles, line))
       .join('\n');

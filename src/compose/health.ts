@@ -13,6 +13,7 @@ export async function composeHealth(parts: ServiceParts, socket: Socket): Promis
     socket,
     log: reading.log,
     search: () => teammate.memory.search.status(),
+    memoryRemoteFailingSince: teammate.memory.remoteFailingSince,
     queued: () => storage.queue.depth(),
     home: async () => (volume === 'ok' ? home() : volume),
     writeMemory: () => tryWriting(join(config.home, 'memory')),

@@ -21,6 +21,7 @@ export type Socket = () => { connected: boolean; lastGap?: { from: number; to?: 
 interface HealthParts {
   socket: Socket;
   search(): { ranking: string; reason?: string };
+  memoryRemoteFailingSince(): number | undefined;
   queued(): Promise<number>;
   home(): Promise<string>;
   writeMemory(): Promise<void>;
@@ -61,6 +62,7 @@ export function healthReport(parts: HealthParts): Doors['health'] {
     const database = queued === null ? 'unavailable' : written;
     const { connected, lastGap } = parts.socket();
     const { ranking, reason } = parts.search();
+    const remoteFailing = parts.memoryRemoteFailingSince();
     const ok = connected && home === 'ok' && memory === 'writable' && database === 'ok';
     const body = {
       status: ok ? 'ok' : 'unavailable',
@@ -70,6 +72,8 @@ export function healthReport(parts: HealthParts): Doors['health'] {
       // The real reason may name a path or an address.
       search: { ranking, reason: reason && 'Run beavers doctor to see why.' },
       ...{ home, memory, database },
+      // No reason for a 503: answers go on, from the last copy.
+      memoryRemoteFailingSince: remoteFailing ? new Date(remoteFailing) : null,
     };
     return { ok, body };
   };

@@ -7,8 +7,9 @@ export interface Finding {
 }
 
 // Shapes that secretlint misses, or knows only at one length. `bvr_` starts Beavers' own API tokens.
+// A token starts a word, or follows an escape of JSON or of an address, which ends in a letter or a digit.
 const PREFIXED =
-  /(?<![A-Za-z0-9])(?:(?:bvr|e2b)_[0-9a-f]{32,}|gh[pousr]_[A-Za-z0-9][\w.-]{29,}|github_pat_\w{30,}|sk-[\w-]{32,}|(?:xox[a-z]|xapp)-\d[\w-]{20,}|(?:AKIA|ASIA)[A-Z0-9]{16}\b|AIza[\w-]{35})/g;
+  /(?<=^|[^A-Za-z0-9]|\\[nrt]|\\u[0-9a-fA-F]{4}|%[0-9a-fA-F]{2})(?:(?:bvr|e2b)_[0-9a-f]{32,}|gh[pousr]_[A-Za-z0-9][\w.-]{29,}|github_pat_\w{30,}|sk-[\w-]{32,}|(?:xox[a-z]|xapp)-\d[\w-]{20,}|(?:AKIA|ASIA)[A-Z0-9]{16}\b|AIza[\w-]{35})/g;
 const PRIVATE_KEY =
   /-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----(?:\s|\\n)*[A-Za-z0-9+/]{40}[\w+/=\s\\]*(?:-----END [A-Z ]{0,30}-----)?/g;
 const URL_PASSWORD = /:\/\/([^\s:/@]{0,100}):([^\s/@$<{*[]{4,200})@/dg;

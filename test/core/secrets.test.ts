@@ -46,6 +46,13 @@ test.each([
   expect(await redactor.redact(text)).toBe(text);
 });
 
+test.each(['{"text":"one\\n', '{"text":"one\\t', '"\\u003d', 'https://a.test/?q=key%3D'])(
+  'a token after the escape in %s is certain',
+  async (before) => {
+    expect(await redactor.redactCertain(`${before}e2b_${hex(40)}`)).toBe(`${before}[redacted]`);
+  },
+);
+
 test('our own credentials are hidden wherever they stand, whatever their shape', () => {
   const ours = new Redactor();
   ours.learn('plain words only');

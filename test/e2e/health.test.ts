@@ -29,7 +29,7 @@ test('health is fixed words and counts, and its write leaves nothing in memory',
     200,
     {
       ...{ status: 'ok', socket: 'connected', lastGap: null, queued: 0 },
-      ...{ home: 'ok', memory: 'writable', database: 'ok' },
+      ...{ home: 'ok', memory: 'writable', database: 'ok', memoryRemoteFailingSince: null },
       search: { ranking: 'lexical', reason: 'Run beavers doctor to see why.' },
     },
   ]);
@@ -87,6 +87,7 @@ test('callers share one write, and a database that never answers is asked once',
   const health = healthReport({
     ...{ socket: () => ({ connected: true }), search: () => ({ ranking: 'hybrid' }), home: async () => 'ok' },
     log: { warn() {} },
+    memoryRemoteFailingSince() {},
     queued: () => latch().promise,
     writeMemory: async () => void calls.memory++,
     writeDatabase: () => ++calls.database && latch().promise,

@@ -151,6 +151,8 @@ test('while the remote is down a server starts on its last copy, and doctor fail
   await t.ask('When do we deploy?');
   expect(t.requestsBy('front')[0].system).toContain(FACT);
   expect(server.output).toContain('Memory is read from the last copy');
+  const health = await fetch(server.healthUrl);
+  expect([health.status, await health.json()]).toMatchObject([200, { memoryRemoteFailingSince: expect.any(String) }]);
   expect(JSON.parse((await t.cli(['doctor', '--json'])).stdout).checks).toContainEqual(
     expect.objectContaining({ name: 'Memory', status: 'failed', detail: expect.stringContaining('Check its address') }),
   );
