@@ -184,6 +184,12 @@ describe.runIf(hasPostgres)('replicas on PostgreSQL', () => {
     await t.cli(['resume']);
     await t.settled(3);
     expect(toOwner(t)).toEqual([expect.stringMatching(/^3 events/)]);
+
+    // The command's own home is no replica's.
+    const isServing = async () => JSON.parse((await t.cli(['status', '--json'])).stdout).serving;
+    await expect.poll(isServing).toBe(true);
+    await Promise.all(t.servers.map((server) => server.kill()));
+    await expect.poll(isServing).toBe(false);
   });
 
   test('a replica that loses its claims ends, and wrong settings name their fix', async () => {

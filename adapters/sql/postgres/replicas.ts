@@ -16,7 +16,10 @@ const NOBODY_WAITS = `pg_try_advisory_xact_lock_shared(${TURN})`;
  * On one connection of its own. PostgreSQL frees its locks when it ends, and lets it take one again that it holds.
  * If it breaks, this replica's claims are void, and `onLost` must end the process.
  */
-export async function postgresReplicas(client: PoolClient, onLost: (error: Error) => void): Promise<Replicas> {
+export async function postgresReplicas(
+  client: PoolClient,
+  onLost: (error: Error) => void,
+): Promise<Replicas & { hasLeader(): Promise<boolean> }> {
   const self = randomUUID();
   const heard = new EventEmitter().setMaxListeners(0);
   const oneAtATime = pLimit(1);
@@ -73,6 +76,8 @@ export async function postgresReplicas(client: PoolClient, onLost: (error: Error
       leading ||= await wins(`pg_try_advisory_lock(${CLAIM})`, 'leader');
       return leading;
     },
+
+    hasLeader: async () => leading || !(await wins(`pg_try_advisory_xact_lock_shared(${CLAIM})`, 'leader')),
 
     tell(topic, news) {
       ask("select pg_notify('beavers', $1)", encoded(topic, news)).catch(onLost);

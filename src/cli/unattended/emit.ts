@@ -10,9 +10,7 @@ export async function emit(options: object): Promise<number> {
   const parts = await unattendedHere();
   if (!(await report(parts, given.data))) console.log('A duplicate: the same event was taken within the last day.');
   else if (await parts.holds.paused()) console.log('Stored. Beavers is paused, and takes it up after: beavers resume');
-  else
-    console.log(
-      parts.isServing() ? 'Stored.' : 'Stored. Beavers is not serving from this home, and takes it up once it is.',
-    );
+  else if (await parts.isServedAnywhere()) console.log('Stored.');
+  else console.log('Stored. Beavers is not serving from this home, and takes it up once it is.');
   return 0;
 }

@@ -1,5 +1,5 @@
 import { composeHome } from '../../compose/home.ts';
-import { composeStorage } from '../../compose/storage.ts';
+import { composeShared, composeStorage } from '../../compose/storage.ts';
 import { Config } from '../../config.ts';
 import { RunEvents } from '../../runs/events.ts';
 import { Runner } from '../../runs/runner.ts';
@@ -13,14 +13,17 @@ export async function unattendedHere() {
   const home = composeHome(config);
   const parts = { ...home, ...(await composeStorage(config, home, 'slack')), policy, config };
   const runner = new Runner({ ...parts, events: new RunEvents(parts) });
+  function isServing(): boolean {
+    const release = home.locks.take('serve');
+    release?.();
+    return !release;
+  }
   return {
     ...{ ...parts, runner },
     starter: new Starter({ ...parts, runner }),
     holds: new Holds(parts, policy.unattended),
-    isServing(): boolean {
-      const release = home.locks.take('serve');
-      release?.();
-      return !release;
-    },
+    isServing,
+    /** Replicas have homes of their own. */
+    isServedAnywhere: async () => (await composeShared(config, home))?.replicas.hasLeader() ?? isServing(),
   };
 }

@@ -30,7 +30,7 @@ async function gatherStatus() {
     return { id, what: describe(task), at: new Date(state.at), problem: state.problem, reports };
   });
   return {
-    serving: parts.isServing(),
+    serving: await parts.isServedAnywhere(),
     paused: pause ? { since: new Date(pause.since), until: pause.until ? new Date(pause.until) : null } : null,
     quietHours: quiet ? { hours: quiet.text, timezone, now: holds.isQuiet() } : null,
     waiting: (await runs.countIn('due')) + (await runs.countIn('delivering')),
