@@ -128,9 +128,8 @@ export function checkReader(client: GetClient): Pick<ForgeReader, 'checks' | 'jo
 }
 
 async function* decoded(bytes: ReadableStream<Uint8Array>, signal: AbortSignal): AsyncIterable<string> {
-  const decoder = new TextDecoder();
   try {
-    for await (const chunk of bytes) yield decoder.decode(chunk, { stream: true });
+    yield* bytes.pipeThrough(new TextDecoderStream());
   } catch {
     signal.throwIfAborted();
     throw new Error('The download of the log from GitHub broke off or took too long. Try again.');

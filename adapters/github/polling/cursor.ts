@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { z } from 'zod';
 
 /** Times are epoch milliseconds by GitHub's clock. */
@@ -11,7 +11,7 @@ const cursorSchema = z.object({
 
 export type Cursor = z.infer<typeof cursorSchema>;
 
-export const digestOf = (identity: string) => createHash('sha256').update(identity).digest('base64url').slice(0, 8);
+export const digestOf = (identity: string) => hash('sha256', identity, 'base64url').slice(0, 8);
 
 export const writeCursor = (cursor: Cursor) => JSON.stringify(cursor);
 
