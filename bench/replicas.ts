@@ -4,7 +4,7 @@ import { setTimeout } from 'node:timers/promises';
 import { gitIn } from '../standins/sample-repository.ts';
 import { createDatabase, hasPostgres, startPostgres } from '../test/support/postgres-server.ts';
 import { heading, report, timed } from './measure.ts';
-import { type Rig, startRig } from './rig.ts';
+import { type Rig, startRig, timeMention } from './rig.ts';
 import { BURST, burst, MODEL_MS } from './slack.ts';
 
 const STARTS = 3;
@@ -30,19 +30,12 @@ async function measure(rig: Rig, environments: Rig['environment'][]): Promise<Ti
       times.start.push(await timed(async () => servers.push(await rig.serve(environments.at(-1)))));
     }
     // Each replica first loads what an answer needs.
-    rig.script(() => ({ text: 'An answer.' }));
-    for (let count = 0; count < 3 * environments.length; count++) await rig.ask('Anything?');
+    for (let count = 0; count < 3 * environments.length; count++) await timeMention(rig);
 
     for (let count = 0; count < MENTIONS; count++) {
       await setTimeout(100);
-      const started = performance.now();
-      rig.script(() => {
-        times.model.push(performance.now() - started);
-        return { text: 'An answer.' };
-      });
-      const { versions } = await rig.ask('Anything?');
-      times.sign.push((versions[0]?.at ?? Number.NaN) - started);
-      times.answer.push((versions.at(-1)?.at ?? Number.NaN) - started);
+      const mention = await timeMention(rig);
+      for (const key of ['sign', 'model', 'answer'] as const) times[key].push(mention[key]);
     }
     times.burst.push(await burst(rig));
     return times;

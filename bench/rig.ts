@@ -11,6 +11,19 @@ import { BIN } from './measure.ts';
 export const REPO = 'bench/subject';
 export type Rig = Awaited<ReturnType<typeof startRig>>;
 
+/** How long after a mention its placeholder shows, the model is asked, and the whole answer shows. */
+export async function timeMention(rig: Rig) {
+  const started = performance.now();
+  let model = Number.NaN;
+  rig.script(() => {
+    model = performance.now() - started;
+    return { text: 'An answer.' };
+  });
+  const { versions } = await rig.ask('Anything?');
+  const since = (version?: { at: number }) => (version?.at ?? Number.NaN) - started;
+  return { sign: since(versions[0]), model, answer: since(versions.at(-1)) };
+}
+
 export const call = (name: string, input: Record<string, unknown>): ScriptedAnswer => ({ calls: [{ name, input }] });
 
 /** The stand-ins, serving a copy of `source`. Beavers runs as its own process. */

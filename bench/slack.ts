@@ -2,7 +2,7 @@ import { setTimeout } from 'node:timers/promises';
 import { CONTEXT_CHARACTERS } from '../src/conversation/opening.ts';
 import { ORDER } from './change.ts';
 import { heading, report, run, timed } from './measure.ts';
-import { call, type Rig, startRig } from './rig.ts';
+import { call, type Rig, startRig, timeMention } from './rig.ts';
 
 const MENTIONS = 40;
 export const BURST = 50;
@@ -50,14 +50,8 @@ export async function benchSlack(rig: Rig): Promise<void> {
 async function oneAtATime(rig: Rig): Promise<void> {
   const times = { sign: [] as number[], model: [] as number[], answer: [] as number[], call: [] as number[] };
   for (let count = 0; count <= MENTIONS; count++) {
-    const started = performance.now();
-    rig.script(() => {
-      times.model.push(performance.now() - started);
-      return { text: 'An answer.' };
-    });
-    const { versions } = await rig.ask('Anything?');
-    times.sign.push((versions[0]?.at ?? Number.NaN) - started);
-    times.answer.push((versions.at(-1)?.at ?? Number.NaN) - started);
+    const mention = await timeMention(rig);
+    for (const key of ['sign', 'model', 'answer'] as const) times[key].push(mention[key]);
     await setTimeout(50);
     const headers = { authorization: `Bearer ${rig.slack.botToken}` };
     times.call.push(
