@@ -55,6 +55,13 @@ function build() {
   writeFileSync(join(root, 'dist/.built'), '');
 }
 
+// To build a git URL, npm runs a second install, which inherits --global and links the name to a clone that it then deletes.
+const { _PACOTE_NO_PREPARE_: gitUrl, npm_config_global: isGlobal, npm_config_install_links: copies } = process.env;
+if (gitUrl && isGlobal === 'true' && copies !== 'true') {
+  console.error('npm cannot install Beavers globally from a git URL without --install-links. Add that flag.');
+  process.exit(1);
+}
+
 // An installed package has no sources, and is ready as it is.
 if (existsSync(join(root, 'tsconfig.json'))) {
   install();
