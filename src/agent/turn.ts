@@ -2,7 +2,7 @@ import { setTimeout } from 'node:timers/promises';
 import { jsonSchema, type ModelMessage, streamText, type ToolSet } from 'ai';
 import type { Model, TokenCount } from '../../ports/model.ts';
 import type { Meter } from '../../ports/spend.ts';
-import { estimate, tokensIn } from '../spend/estimate.ts';
+import { estimate, LONGEST_REPLY, tokensIn } from '../spend/estimate.ts';
 import { SpendRefusal } from '../spend/refusal.ts';
 import { definitionOf, type Tool } from './tool.ts';
 
@@ -50,14 +50,14 @@ async function metered(request: TurnRequest): Promise<Turn> {
   const { model, meter, instructions, messages, tools, signal } = request;
   signal.throwIfAborted();
   const input = tokensIn([instructions, messages, tools.map(definitionOf)]);
-  const settle = await meter?.admit(estimate(model, input));
+  const settle = await meter?.admit(estimate(model, input), { longest: estimate(model, 0, LONGEST_REPLY), signal });
   let written = '';
   const onText = (text: string) => {
     written = text;
     request.onText(text);
   };
   const turn = await stream({ ...request, onText }).catch(async (error) => {
-    if (written) await settle?.(estimate(model, input, tokensIn(written)));
+    await settle?.(estimate(model, input, written ? tokensIn(written) : 0));
     throw error;
   });
   await settle?.({ tokens: turn.tokens, cost: model.cost(turn.tokens) ?? null });

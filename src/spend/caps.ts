@@ -4,6 +4,7 @@ import type { Run } from '../../ports/run.ts';
 import type { Call, Meter, SpendStore, Spent } from '../../ports/spend.ts';
 import { messageOf, moment } from '../text.ts';
 import { SpendRefusal } from './refusal.ts';
+import { anyEnds, expectReply, type OpenReply, openReplies } from './replies.ts';
 import type { Budget } from './settings.ts';
 
 export interface CapsParts {
@@ -28,6 +29,11 @@ const amountOf = ({ tokens, cost }: Call): Spent =>
   cost === null
     ? { microdollars: 0, tokens: Math.ceil(tokens.input + tokens.output) }
     : { microdollars: Math.ceil(cost * 1e6), tokens: 0 };
+
+const plus = (a: Spent, b: Spent): Spent => ({
+  microdollars: a.microdollars + b.microdollars,
+  tokens: a.tokens + b.tokens,
+});
 
 const less = (a: Spent, b: Spent): Spent => ({
   microdollars: a.microdollars - b.microdollars,
@@ -63,40 +69,58 @@ export async function dayCapReached({ store, budget, clock }: Pick<CapsParts, 's
 
 /** Totals live only in the database, so every process that shares it shares the caps. */
 export function meterFor({ store, budget, clock, log, onDayCap }: CapsParts, run: Run): Meter {
-  /** Returns the first cap that is reached, without counting `pending`. */
-  async function add(at: number, amount: Spent, pending = NOTHING): Promise<string | undefined> {
-    const accounts = accountsOf(run, at);
-    const totals = await store.add([...accounts.values()], amount);
-    for (const [scope, account] of accounts) {
-      const message = reached(budget, scope, less(totals.get(account) ?? NOTHING, pending), at);
-      if (!message) continue;
-      if (scope === 'day')
-        await onDayCap(run, dayOf(at), message).catch((error) => log.warn('The owner was not told of a cap', error));
-      return message;
+  const add = (at: number, amount: Spent) => store.add([...accountsOf(run, at).values()], amount);
+
+  /** The first cap that is reached, by the totals and by what these replies may yet add to them. */
+  function firstReached(at: number, totalOf: (account: string) => Spent, replies: OpenReply[] = []) {
+    for (const [scope, account] of accountsOf(run, at)) {
+      const coming = replies.filter(({ accounts }) => accounts.includes(account)).map(({ most }) => most);
+      const message = reached(budget, scope, coming.reduce(plus, totalOf(account)), at);
+      if (message) return { scope, message };
     }
     return undefined;
   }
 
-  async function record(at: number, amount: Spent): Promise<void> {
-    await add(at, amount).catch((error) => log.warn('Spend could not be recorded', error));
+  async function tellIfDays(at: number, cap: ReturnType<typeof firstReached>): Promise<void> {
+    if (cap?.scope !== 'day') return;
+    await onDayCap(run, dayOf(at), cap.message).catch((error) => log.warn('The owner was not told of a cap', error));
   }
 
-  return {
-    async admit(estimate) {
-      const [at, reserved] = [clock.now(), amountOf(estimate)];
-      const refusal = await add(at, reserved, reserved).catch((error) => {
-        throw new SpendRefusal(`The spend caps could not be checked (${messageOf(error)}). Check the database.`);
-      });
-      if (refusal) {
-        await record(at, less(NOTHING, reserved));
-        throw new SpendRefusal(refusal, run.state.is === 'due');
-      }
-      return async (actual) => {
-        // A server that reports no usage has not worked for free.
-        if (actual.tokens.input > 0) await record(at, less(amountOf(actual), reserved));
-      };
-    },
+  async function record(at: number, amount: Spent): Promise<void> {
+    const totals = await add(at, amount).catch((error) => void log.warn('Spend could not be recorded', error));
+    const cap = firstReached(at, (account) => totals?.get(account) ?? NOTHING);
+    await tellIfDays(at, cap);
+  }
 
-    charge: (actual) => record(clock.now(), amountOf(actual)),
+  const admit: Meter['admit'] = async (estimate, reply) => {
+    const [at, reserved, earlier] = [clock.now(), amountOf(estimate), [...openReplies]];
+    const totals = await add(at, reserved).catch((error) => {
+      throw new SpendRefusal(`The spend caps could not be checked (${messageOf(error)}). Check the database.`);
+    });
+    const before = (account: string) => less(totals.get(account) ?? NOTHING, reserved);
+    const cap = firstReached(at, before);
+    if (cap) {
+      await record(at, less(NOTHING, reserved));
+      await tellIfDays(at, cap);
+      throw new SpendRefusal(cap.message, run.state.is === 'due');
+    }
+
+    // One that ended meanwhile may be missing from the totals that were read.
+    const replies = [...new Set([...earlier, ...openReplies])];
+    // Most replies are short, so a refusal now would come with money left.
+    if (reply && firstReached(at, before, replies)) {
+      await record(at, less(NOTHING, reserved));
+      await anyEnds(replies, reply.signal);
+      return admit(estimate, reply);
+    }
+
+    const end = reply && expectReply([...totals.keys()], amountOf(reply.longest));
+    return async (actual) => {
+      // A server that reports no usage has not worked for free.
+      if (actual.tokens.input > 0) await record(at, less(amountOf(actual), reserved));
+      end?.();
+    };
   };
+
+  return { admit, charge: (actual) => record(clock.now(), amountOf(actual)) };
 }

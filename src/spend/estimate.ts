@@ -1,6 +1,9 @@
 import type { Model } from '../../ports/model.ts';
 import type { Call } from '../../ports/spend.ts';
 
+/** In tokens. Anthropic's models are held to it, and others rarely pass it. */
+export const LONGEST_REPLY = 16_000;
+
 const CHARACTERS_PER_TOKEN = 4;
 // A picture costs about 1,500 tokens, however many bytes it has.
 const PICTURE = ' '.repeat(1500 * CHARACTERS_PER_TOKEN);

@@ -98,6 +98,24 @@ test('a burst cannot slip past a cap together', async () => {
 });
 
 test.each([
+  ['long replies pass it by one call', { text: 'word '.repeat(12_000) }, 1],
+  ['short replies are all given', { text: 'Hello.' }, 4],
+  ['a call that fails makes room', { status: 400 }, 4],
+])('when the inputs of a burst fit under a cap, %s', async (_, reply, calls) => {
+  const held = latch();
+  const toml = '[budget]\nday_dollars = 10\n[prices."anthropic/scripted"]\ninput = 1\noutput = 1000';
+  const t = await setUp(scripted({ front: () => held.promise }), { toml });
+  await t.serve();
+  const threads = ['a', 'b', 'c', 'd'].map((text) => t.mention(text));
+  // Each request has an account from the moment that it asks for room.
+  await expect.poll(() => t.query("select account from spend where account like 'run:%'")).toHaveLength(4);
+  held.resolve(reply);
+  await t.settled(4);
+  const refused = threads.filter((ts) => t.replies(ts)[0].text.includes('day_dollars'));
+  expect([t.requestsBy('front').length, refused.length]).toEqual([calls, 4 - calls]);
+});
+
+test.each([
   ['fails', () => ({ status: 500 })],
   ['breaks off', () => ({ text: 'Half an answer', breakStream: true })],
 ])('a call that %s is charged, so its retries meet the cap', async (_, front) => {
