@@ -24,7 +24,7 @@ export interface IntakeParts extends AdmissionParts {
   redactor: Redactor;
   replicas: Replicas;
   ledger: Ledger;
-  board: Pick<ProgressBoard, 'reserve'>;
+  board: Pick<ProgressBoard, 'reserve' | 'hear'>;
   notice: Inbox['notice'];
 }
 
@@ -68,9 +68,12 @@ export class Intake implements Inbox {
   }
 
   withdraw(request: Pick<Trigger, 'origin' | 'key'>): Promise<void> {
+    const { runs, controls, clock } = this.#parts;
     this.#passedOver.set(request.key, 'deleted');
     return this.#oneAtATime(async () => {
-      await this.#parts.controls.stop(await this.#parts.runs.find(request));
+      // The request itself may yet reach another replica, or this one after a restart.
+      await runs.forestall(request, clock.now());
+      await controls.stop(await runs.find(request));
     });
   }
 
@@ -84,7 +87,12 @@ export class Intake implements Inbox {
 
   /** Picks up whatever an earlier process left unfinished. Call it before the workers start. */
   async recover(origin: Trigger['origin']): Promise<void> {
-    for (const run of await this.#parts.runs.unfinished(origin)) await this.#begin(run);
+    const { runs, board } = this.#parts;
+    for (const run of await runs.unfinished(origin)) {
+      // Not an event: the run has not moved, and another replica may be at work on it.
+      board.hear(run, { type: 'state', state: run.state.is });
+      await this.#begin(run);
+    }
   }
 
   /** Judging a follow-up can take a slow look at its thread. What comes after it waits, except a "stop". */
@@ -119,7 +127,9 @@ export class Intake implements Inbox {
         version: 0,
         createdAt: this.#nextInstant(),
       };
-      if (await runs.create(run)) await this.#begin(run);
+      if (!(await runs.create(run))) return;
+      this.#parts.events.emitter(run)({ type: 'state', state: run.state.is });
+      await this.#begin(run);
     });
   }
 
@@ -130,8 +140,7 @@ export class Intake implements Inbox {
   }
 
   async #begin(run: Run): Promise<void> {
-    const { events, runner, marks } = this.#parts;
-    events.emitter(run)({ type: 'state', state: run.state.is });
+    const { runner, marks } = this.#parts;
     if (run.state.is === 'steering') await marks.show(run);
     await runner.schedule(run);
   }
