@@ -3,7 +3,7 @@ const PUBLISHER = '^ports/publisher\\.ts$';
 const PUBLISHERS =
   '^(ports/staged-changes|adapters/(git/(branch-publisher|remote-branch|shared-stages|staged-changes)|github/(publishing|app-branches)))\\.ts$';
 const WORDING =
-  '^src/(text|secrets/sanitise|reading/bounded|runs/states|delegation/(order/order-card|receipt/receipt))\\.ts$';
+  '^src/(text|durations|secrets/sanitise|runs/states|delegation/(order/order-card|receipt/receipt))\\.ts$';
 
 module.exports = {
   forbidden: [

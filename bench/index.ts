@@ -43,7 +43,7 @@ const options = new Command('npm run bench --')
     ),
   )
   .option('--postgres <url>', 'a PostgreSQL server to make and drop scratch databases on, in place of a local one')
-  .option('--lexical', 'search memory without its model, which spares embedding every note')
+  .option('--lexical', 'leave out hybrid search, which needs the model')
   .option('--seed <text>', 'chooses the files and queries', '1')
   .option('--edit <command>', "the scripted coder's edit", 'echo "A scripted change." >> NOTES.txt')
   .option('--test <command>', 'the test command, if not the one that Beavers finds')

@@ -6,6 +6,7 @@ import type { Trigger } from '../ports/trigger.ts';
 import { FrontAgent, type FrontAgentParts } from './conversation/front-agent.ts';
 import { Outbox } from './conversation/outbox.ts';
 import { assembleDelegation, type DelegationPorts } from './delegation/assemble.ts';
+import { HOUR_MS } from './durations.ts';
 import { assembleMemory } from './memory/assemble.ts';
 import type { MemoryPorts } from './memory/open.ts';
 import { hopelessRequest } from './memory/requests.ts';
@@ -43,7 +44,7 @@ export type Teammate = ReturnType<typeof assembleTeammate>;
 const NOTICE_SLOTS = 16;
 const CURATOR_SLOTS = 2;
 const SWEEP_MS = 15_000;
-const UPKEEP_MS = 3_600_000;
+const UPKEEP_MS = HOUR_MS;
 
 /** Joins the parts of the core. It is given ports, and is the same behind Slack and a terminal. */
 export function assembleTeammate(parts: TeammateParts) {

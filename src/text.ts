@@ -11,3 +11,8 @@ export function duration(ms: number): string {
 }
 
 export const moment = (at: number): string => `${new Date(at).toISOString().slice(0, 16).replace('T', ' ')} UTC`;
+
+export function clip(text: string, limit: number): string {
+  if (text.length <= limit) return text;
+  return `${text.slice(0, limit).toWellFormed()}… [${text.length - limit} more characters cut]`;
+}

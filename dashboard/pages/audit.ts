@@ -1,4 +1,5 @@
 import type { Entry, EntryKind } from '../../ports/dashboard.ts';
+import { DAY_MS } from '../../src/durations.ts';
 import { address, type Content, html, runAddress } from '../html.ts';
 import { type Page, Refusal, startOf, type Visit } from '../page.ts';
 import { receiptCard } from '../receipt.ts';
@@ -8,7 +9,6 @@ import { toolCall } from '../tree.ts';
 import { badge, type Column, date, empty, field, filters, pager, table, time } from '../widgets.ts';
 
 const PER_PAGE = 50;
-const DAY_MS = 24 * 3_600_000;
 const KINDS = new Map<string, [label: string, kind: EntryKind]>([
   ['requests', ['Requests', 'request']],
   ['tools', ['Tool calls', 'tool-start']],

@@ -1,6 +1,5 @@
 import type { Run } from '../../ports/run.ts';
-import { clip } from '../../src/reading/bounded.ts';
-import { moment } from '../../src/text.ts';
+import { clip, moment } from '../../src/text.ts';
 import { html } from '../html.ts';
 import type { Page, Visit } from '../page.ts';
 import { runLink, runTable } from '../run-table.ts';

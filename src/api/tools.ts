@@ -5,16 +5,17 @@ import type { Clock } from '../../ports/clock.ts';
 import type { CodeReader } from '../../ports/code-reader.ts';
 import type { ForgeReader } from '../../ports/forge-reader.ts';
 import { callTool, definitionOf, type Tool } from '../agent/tool.ts';
+import { HOUR_MS } from '../durations.ts';
 import type { MemoryReader } from '../memory/reader.ts';
 import { reachOf } from '../memory/scopes.ts';
 import { searchTool } from '../memory/tools.ts';
 import type { Policy } from '../policy.ts';
-import { clip } from '../reading/bounded.ts';
 import type { Catalog } from '../reading/catalog.ts';
 import { Reading } from '../reading/reading.ts';
 import { readTools } from '../reading/tools.ts';
 import type { Redactor } from '../secrets/redactor.ts';
 import { oneLine } from '../secrets/sanitise.ts';
+import { clip } from '../text.ts';
 import { actorOf } from './addresses.ts';
 import { ASK, askTool } from './ask-tool.ts';
 import type { Conversations } from './conversations.ts';
@@ -34,7 +35,6 @@ export interface ToolParts {
 const FRESH_MS = 10_000;
 // Many of them spend Beavers' own allowance at GitHub.
 const CALLS_AN_HOUR = 2000;
-const HOUR_MS = 3_600_000;
 
 /** The tools that editors get. Returns those of one token. */
 export function editorTools(parts: ToolParts) {

@@ -1,9 +1,10 @@
 import { join } from 'node:path';
 import { removeSpareMirrors } from '../../adapters/git/spare-mirrors.ts';
-import { DAY_MS, pruneRecords } from '../operating/retention.ts';
+import { DAY_MS, HOUR_MS } from '../durations.ts';
+import { pruneRecords } from '../operating/retention.ts';
 import type { ServiceParts } from './service-parts.ts';
 
-const LOOK_MS = 3_600_000;
+const LOOK_MS = HOUR_MS;
 const UNUSED_FILES_MS = 30 * DAY_MS;
 
 /** Keeps records and caches within their limits while the server runs. Returns what stops it. */

@@ -1,7 +1,6 @@
 import { unescape as percentDecoded } from 'node:querystring';
-import { clip } from '../reading/bounded.ts';
 import type { Reading } from '../reading/reading.ts';
-import { counted, messageOf } from '../text.ts';
+import { clip, counted, messageOf } from '../text.ts';
 import { callFor } from './github-calls.ts';
 
 const LINK =

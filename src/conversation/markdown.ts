@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
-import { Lexer, type MarkedToken, type Token, type Tokens } from 'marked';
+import type { MarkedToken, Token, Tokens } from 'marked';
 import type { Block, Span } from '../../ports/message.ts';
+import { shallowTokens } from '../shallow-markdown.ts';
 import type { CitationChecker } from './citations.ts';
 
 const known = (tokens: Token[] = []) => tokens as MarkedToken[];
@@ -139,11 +140,7 @@ export function parseMarkdown(markdown: string, checker: CitationChecker): Block
     });
   }
 
-  try {
-    return blocks(Lexer.lex(markdown), 0).map(withoutBareAddresses);
-  } catch (error) {
-    // Quotes or lists nested a thousand deep overflow the stack. The answer is still owed.
-    if (!(error instanceof RangeError)) throw error;
-    return [{ kind: 'text', spans: checker.prose(markdown) }];
-  }
+  const tokens = shallowTokens(markdown);
+  // An answer that nests too deeply to parse is still owed.
+  return tokens ? blocks(tokens, 0).map(withoutBareAddresses) : [{ kind: 'text', spans: checker.prose(markdown) }];
 }

@@ -1,8 +1,7 @@
 import type { FilePart, TextPart } from 'ai';
 import type { EarlierMessage, FileContent } from '../../ports/chat-context.ts';
-import { clip } from '../reading/bounded.ts';
 import type { Redactor } from '../secrets/redactor.ts';
-import { counted } from '../text.ts';
+import { clip, counted } from '../text.ts';
 import { cleaner, jsonLine } from './chat-text.ts';
 
 export interface FileLimits {

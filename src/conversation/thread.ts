@@ -1,7 +1,6 @@
 import type { EarlierMessage, WithNames } from '../../ports/chat-context.ts';
-import { clip } from '../reading/bounded.ts';
 import type { Redactor } from '../secrets/redactor.ts';
-import { counted } from '../text.ts';
+import { clip, counted } from '../text.ts';
 import { cleaner, jsonLine } from './chat-text.ts';
 
 export interface ShownMessage {

@@ -4,9 +4,8 @@ import type { ReviewComments } from '../../ports/forge-task.ts';
 import type { PullRequestLog } from '../../ports/pull-request-log.ts';
 import type { Trigger } from '../../ports/trigger.ts';
 import { line } from '../conversation/message.ts';
-import { clip } from '../reading/bounded.ts';
 import { oneLine, sanitise } from '../secrets/sanitise.ts';
-import { counted } from '../text.ts';
+import { clip, counted } from '../text.ts';
 import { isOwnText } from './publishing/page-text.ts';
 import { bringNews, type NewsParts } from './thread-news.ts';
 

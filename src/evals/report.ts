@@ -1,5 +1,4 @@
-import { clip } from '../reading/bounded.ts';
-import { counted } from '../text.ts';
+import { clip, counted } from '../text.ts';
 import { dollars, fraction, percent, subjectOf, table, whole } from './figures.ts';
 import type { CaseRecord, EvalRecord, Trial } from './record.ts';
 import { HARNESS_ONLY, isScored, passRateOf, spendOf, tallyOf, trialsOf } from './summary.ts';

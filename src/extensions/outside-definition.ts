@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import type { OutsideTool } from '../../ports/outside-tools.ts';
-import { clip } from '../reading/bounded.ts';
 import type { Redactor } from '../secrets/redactor.ts';
 import { sanitise } from '../secrets/sanitise.ts';
+import { clip } from '../text.ts';
 
 type Schema = Record<string, unknown>;
 

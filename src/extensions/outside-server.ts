@@ -2,10 +2,9 @@ import type { Log } from '../../ports/log.ts';
 import type { ConnectToServer, OutsideTool } from '../../ports/outside-tools.ts';
 import type { Audience } from '../../ports/trigger.ts';
 import type { ServerSettings } from '../mcp-settings.ts';
-import { clip } from '../reading/bounded.ts';
 import type { Redactor } from '../secrets/redactor.ts';
 import { sanitise } from '../secrets/sanitise.ts';
-import { messageOf } from '../text.ts';
+import { clip, messageOf } from '../text.ts';
 import { definitionFor } from './outside-definition.ts';
 import { ServerLink } from './server-link.ts';
 

@@ -6,9 +6,9 @@ import type { NoteCommit, NoteHistory, Unannounced } from '../../ports/note-hist
 import type { Destination } from '../../ports/trigger.ts';
 import { code, codeBlock, line } from '../conversation/message.ts';
 import type { Outbox } from '../conversation/outbox.ts';
-import { clip, fitting } from '../reading/bounded.ts';
+import { fitting } from '../reading/bounded.ts';
 import { oneLine } from '../secrets/sanitise.ts';
-import { counted, shortCommit } from '../text.ts';
+import { clip, counted, shortCommit } from '../text.ts';
 import type { MemoryGate } from './gate.ts';
 
 export interface AnnouncerParts {

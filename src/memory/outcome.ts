@@ -2,7 +2,7 @@ import type { Block, Message } from '../../ports/message.ts';
 import type { NoteHistory } from '../../ports/note-history.ts';
 import type { Run } from '../../ports/run.ts';
 import { code, line, quote } from '../conversation/message.ts';
-import { clip } from '../reading/bounded.ts';
+import { clip } from '../text.ts';
 import { contentLines } from './core.ts';
 import { bare, HoldsCredential } from './fact.ts';
 import { asksOfMemory } from './requests.ts';

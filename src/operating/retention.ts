@@ -6,6 +6,7 @@ import type { Ledger } from '../../ports/ledger.ts';
 import type { Log } from '../../ports/log.ts';
 import type { Publication } from '../../ports/pull-request-log.ts';
 import type { Replicas } from '../../ports/replicas.ts';
+import { DAY_MS } from '../durations.ts';
 import type { Catalog } from '../reading/catalog.ts';
 import { counted } from '../text.ts';
 
@@ -20,7 +21,6 @@ export interface RetentionParts {
   keepDays: number | 'forever';
 }
 
-export const DAY_MS = 24 * 3_600_000;
 const FORGOTTEN = 'retention:before';
 const REST = { timesWorked: 9, mostMs: 1000 };
 

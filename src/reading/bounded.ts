@@ -1,11 +1,6 @@
 /** The most text that one read tool returns, before its heading and its note about the rest. */
 export const RESULT_CHARACTERS = 12_000;
 
-export function clip(text: string, limit: number): string {
-  if (text.length <= limit) return text;
-  return `${text.slice(0, limit).toWellFormed()}… [${text.length - limit} more characters cut]`;
-}
-
 /** The leading lines that fit in one result. Always at least one, so that paging makes progress. */
 export function fitting(lines: readonly string[], limit = RESULT_CHARACTERS): string[] {
   let size = 0;

@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
 import { z } from 'zod';
 import { defineTool, type Tool } from '../agent/tool.ts';
-import { counted, shortCommit } from '../text.ts';
-import { clip, fitting, page, RESULT_CHARACTERS } from './bounded.ts';
+import { clip, counted, shortCommit } from '../text.ts';
+import { fitting, page, RESULT_CHARACTERS } from './bounded.ts';
 import * as field from './inputs.ts';
 import type { Place, Reading } from './reading.ts';
 

@@ -1,6 +1,7 @@
 import type { Change, Check, Deployment, Issue, IssueSummary, Remark } from '../../ports/forge-reader.ts';
 import { oneLine } from '../secrets/sanitise.ts';
-import { clip, fitting } from './bounded.ts';
+import { clip } from '../text.ts';
+import { fitting } from './bounded.ts';
 
 /** Leaves most of a pull request's first page to the discussion. */
 const FILE_LIST_CHARACTERS = 3000;

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { defineTool, type Tool } from '../agent/tool.ts';
-import { shortCommit } from '../text.ts';
-import { clip, RESULT_CHARACTERS } from './bounded.ts';
+import { clip, shortCommit } from '../text.ts';
+import { RESULT_CHARACTERS } from './bounded.ts';
 import * as field from './inputs.ts';
 import type { Reading } from './reading.ts';
 

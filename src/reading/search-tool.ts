@@ -2,8 +2,8 @@ import pLimit from 'p-limit';
 import { z } from 'zod';
 import type { Match, Search } from '../../ports/code-reader.ts';
 import { defineTool, type Tool } from '../agent/tool.ts';
-import { messageOf } from '../text.ts';
-import { clip, fitting, RESULT_CHARACTERS } from './bounded.ts';
+import { clip, messageOf } from '../text.ts';
+import { fitting, RESULT_CHARACTERS } from './bounded.ts';
 import * as field from './inputs.ts';
 import type { Place, Reading } from './reading.ts';
 

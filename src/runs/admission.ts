@@ -2,6 +2,7 @@ import type { Clock } from '../../ports/clock.ts';
 import type { Run, RunStore } from '../../ports/run.ts';
 import type { Trigger } from '../../ports/trigger.ts';
 import { line } from '../conversation/message.ts';
+import { HOUR_MS } from '../durations.ts';
 import type { Policy } from '../policy.ts';
 import { type Controls, TOO_LATE } from './controls.ts';
 import { canBeSteeredBy } from './steering.ts';
@@ -17,7 +18,6 @@ export interface AdmissionParts {
 type Admission = Pick<Run, 'state' | 'admitted'> & { lane?: string };
 
 export const REQUEST_CHARACTERS = 100_000;
-const HOUR_MS = 3_600_000;
 
 const says = (words: RegExp) => (trigger: Trigger) => words.test(trigger.text.replace(/[\s.!?]{1,10}$/, ''));
 export const saysStop = says(/^(please )?(stop|cancel)(,? please)?$/i);

@@ -3,9 +3,9 @@ import type { Log } from '../../ports/log.ts';
 import type { Run, RunStore } from '../../ports/run.ts';
 import type { Emit, RecordedEvent, RunEvent } from '../../ports/run-event.ts';
 import type { Meter } from '../../ports/spend.ts';
-import { clip } from '../reading/bounded.ts';
 import type { Redactor } from '../secrets/redactor.ts';
 import { sanitise } from '../secrets/sanitise.ts';
+import { clip } from '../text.ts';
 
 export type Listener = (run: Run, event: RunEvent) => void;
 

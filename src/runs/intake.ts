@@ -6,6 +6,7 @@ import type { Ledger } from '../../ports/ledger.ts';
 import type { Replicas } from '../../ports/replicas.ts';
 import type { Run } from '../../ports/run.ts';
 import type { Inbox, Press, Trigger } from '../../ports/trigger.ts';
+import { DAY_MS } from '../durations.ts';
 import { inOrderByKey } from '../in-order.ts';
 import { mayBeForgotten } from '../operating/retention.ts';
 import type { Redactor } from '../secrets/redactor.ts';
@@ -28,7 +29,7 @@ export interface IntakeParts extends AdmissionParts {
   notice: Inbox['notice'];
 }
 
-const RECENT = { withinMs: 24 * 3_600_000, limit: 500 };
+const RECENT = { withinMs: DAY_MS, limit: 500 };
 
 /** Stores each request as a run. Even a "stop" is stored, so that its redelivery does nothing. */
 export class Intake implements Inbox {

@@ -6,6 +6,7 @@ import type { Decision, Run, RunStore } from '../../ports/run.ts';
 import type { Press } from '../../ports/trigger.ts';
 import { line, person } from '../conversation/message.ts';
 import type { Outbox } from '../conversation/outbox.ts';
+import { DAY_MS } from '../durations.ts';
 import { messageOf } from '../text.ts';
 import type { Runner, Steps } from './runner.ts';
 import { showIn } from './slots.ts';
@@ -27,7 +28,7 @@ export interface OfferParts {
   deeds: DeedHandlers;
 }
 
-const OPEN_MS = 7 * 24 * 3_600_000;
+const OPEN_MS = 7 * DAY_MS;
 const ATTEMPTS = 3;
 
 /** Each offer is a run of its own, so that its buttons work whatever becomes of the first. Safe to repeat. */

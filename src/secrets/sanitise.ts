@@ -6,7 +6,7 @@ const HIDDEN = /[[\p{Cc}\u202a-\u202e\u2066-\u2069\u{e0000}-\u{e007f}]--[\n\t]]/
 const OPENS_COMMAND = '\u001b]';
 
 /** In pieces, or Node would look through all the rest for the end of each terminal command, and drop what lies between. */
-export const withoutEscapes = (text: string): string =>
+const withoutEscapes = (text: string): string =>
   text
     .split(OPENS_COMMAND)
     .map((piece, index) => stripVTControlCharacters(index > 0 ? OPENS_COMMAND + piece : piece))

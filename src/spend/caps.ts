@@ -2,6 +2,7 @@ import type { Clock } from '../../ports/clock.ts';
 import type { Log } from '../../ports/log.ts';
 import type { Run } from '../../ports/run.ts';
 import type { Call, Meter, SpendStore, Spent } from '../../ports/spend.ts';
+import { DAY_MS } from '../durations.ts';
 import { messageOf, moment } from '../text.ts';
 import { SpendRefusal } from './refusal.ts';
 import { anyEnds, expectReply, type OpenReply, openReplies } from './replies.ts';
@@ -18,7 +19,6 @@ export interface CapsParts {
 
 type Scope = 'run' | 'person' | 'day';
 
-const DAY_MS = 86_400_000;
 const NOTHING: Spent = { microdollars: 0, tokens: 0 };
 const NAMES = { run: 'one request', person: "one person's day", day: "the whole team's day" };
 

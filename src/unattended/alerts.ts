@@ -1,8 +1,8 @@
 import type { Task } from '../../ports/task.ts';
 import type { Trigger } from '../../ports/trigger.ts';
 import { prompt } from '../agent/prompts.ts';
-import { clip } from '../reading/bounded.ts';
 import { sanitise } from '../secrets/sanitise.ts';
+import { clip } from '../text.ts';
 import type { DutyParts, TaskHandlers } from './duty.ts';
 import { say } from './wake.ts';
 

@@ -3,6 +3,7 @@ import type { Ledger } from '../../ports/ledger.ts';
 import type { Exclusively, Replicas } from '../../ports/replicas.ts';
 import type { Run } from '../../ports/run.ts';
 import type { Task } from '../../ports/task.ts';
+import { HOUR_MS } from '../durations.ts';
 import { exclusivelyAmong } from '../in-order.ts';
 import type { UnattendedSettings } from './settings.ts';
 
@@ -11,7 +12,6 @@ export interface Pause {
   until?: number;
 }
 
-const HOUR_MS = 3_600_000;
 // A held job looks again this often, which spares working out when quiet hours end on the night that clocks change.
 const LOOK_AGAIN_MS = 30_000;
 

@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import type { Clock } from '../../ports/clock.ts';
 import type { Policy } from '../policy.ts';
-import { clip } from '../reading/bounded.ts';
 import type { Redactor } from '../secrets/redactor.ts';
 import { oneLine, sanitise } from '../secrets/sanitise.ts';
+import { clip } from '../text.ts';
 import { sourceName } from './settings.ts';
 import { OWNER, type Starter } from './starting.ts';
 

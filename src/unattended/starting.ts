@@ -3,13 +3,14 @@ import type { Clock } from '../../ports/clock.ts';
 import type { RunStore } from '../../ports/run.ts';
 import type { Task } from '../../ports/task.ts';
 import type { Destination, Trigger } from '../../ports/trigger.ts';
+import { DAY_MS } from '../durations.ts';
 import type { Policy } from '../policy.ts';
 import type { Runner } from '../runs/runner.ts';
 
 /** Stands for the owner, whom a command that only stores an event need not know. */
 export const OWNER: Destination = { channel: 'owner' };
 
-const DEDUPE_MS = 24 * 3_600_000;
+const DEDUPE_MS = DAY_MS;
 
 export interface Occasion {
   task: Task;

@@ -54,3 +54,8 @@ test.each([
 ])('%j', (markdown, expected) => {
   expect(slack(markdown)).toBe(expected);
 });
+
+test('an answer whose quotes lose a level on each line, which takes a parser for ever, is shown as its text', () => {
+  const markdown = Array.from({ length: 60 }, (_, line) => `${'> '.repeat(60 - line)}word`).join('\n');
+  expect(unescaped(slack(markdown)).replace(/\s/g, '')).toBe(markdown.replace(/\s/g, ''));
+});

@@ -2,11 +2,11 @@ import type { Scope } from '../../../ports/api-store.ts';
 import { idOf, newSecret } from '../../api/tokens.ts';
 import { composeTokens } from '../../compose/api-tokens.ts';
 import { Config } from '../../config.ts';
+import { DAY_MS } from '../../durations.ts';
 import { Catalog } from '../../reading/catalog.ts';
 import { describe } from './tokens.ts';
 
 const SCOPES: Scope[] = ['read', 'ask', 'propose'];
-const DAY_MS = 24 * 3_600_000;
 const MOST_DAYS = 3650;
 
 const listed = (values: string[]) => values.flatMap((value) => value.split(',')).map((value) => value.trim());

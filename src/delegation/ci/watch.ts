@@ -3,6 +3,7 @@ import type { ForgeReader } from '../../../ports/forge-reader.ts';
 import type { Log } from '../../../ports/log.ts';
 import type { Publisher } from '../../../ports/publisher.ts';
 import type { Publication, PullRequestLog } from '../../../ports/pull-request-log.ts';
+import { HOUR_MS } from '../../durations.ts';
 import { messageOf } from '../../text.ts';
 import type { CiNews } from './news.ts';
 import { type CiVerdict, ciVerdict } from './verdict.ts';
@@ -23,7 +24,6 @@ interface Look {
   told?: CiVerdict;
 }
 
-const HOUR_MS = 3_600_000;
 const GIVE_UP_MS = { none: HOUR_MS, running: 24 * HOUR_MS };
 const LONGEST_PAUSE_MS = 10 * 60_000;
 const READ_MS = 60_000;

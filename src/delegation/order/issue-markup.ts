@@ -1,5 +1,5 @@
 import { Marked } from 'marked';
-import { DEEPEST_NESTING, shallowTokens } from '../shallow-markdown.ts';
+import { DEEPEST_NESTING, shallowTokens } from '../../shallow-markdown.ts';
 
 const MENTION = /(^|[^\w`])(@|&commat;|&#(0*64|x0*40);)[a-z\d&]/i;
 

@@ -1,10 +1,11 @@
 import type { Outcome, Proposal, Target } from '../../../ports/change.ts';
+import { HOUR_MS } from '../../durations.ts';
 import { messageOf } from '../../text.ts';
 import { APPROVAL_MS } from '../order/approval.ts';
 import { certainty, openOnce, type PublishingParts, patiently, screened } from './once.ts';
 import { type Credits, issueText, markerOf } from './page-text.ts';
 
-const CLOCK_SKEW_MS = 3_600_000;
+const CLOCK_SKEW_MS = HOUR_MS;
 
 export async function publishIssue(
   { publisher: { issues }, effects, redactor }: PublishingParts,

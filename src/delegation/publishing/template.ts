@@ -1,7 +1,7 @@
 import type { Token } from 'marked';
 import type { Commit } from '../../../ports/change.ts';
 import type { Staging } from '../../../ports/staging.ts';
-import { shallowTokens } from '../shallow-markdown.ts';
+import { shallowTokens } from '../../shallow-markdown.ts';
 
 // In the order that GitHub looks.
 const PLACES = ['.github/', '', 'docs/'];

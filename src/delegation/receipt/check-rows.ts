@@ -2,9 +2,8 @@ import type { Attempt, CheckResult, Commit, Failure, TestChange } from '../../..
 import type { Span } from '../../../ports/message.ts';
 import type { Check } from '../../../ports/recipe.ts';
 import { code, type MaybeRow, type Part, present, type Row } from '../../conversation/message.ts';
-import { clip } from '../../reading/bounded.ts';
 import { oneLine } from '../../secrets/sanitise.ts';
-import { counted, duration } from '../../text.ts';
+import { clip, counted, duration } from '../../text.ts';
 import { failuresOf } from '../gates/verdict.ts';
 
 const ITEMS_SHOWN = 15;

@@ -2,8 +2,8 @@ import { hash } from 'node:crypto';
 import { posix } from 'node:path';
 import type { Checkout } from '../../../ports/change.ts';
 import type { Staging } from '../../../ports/staging.ts';
+import { DAY_MS } from '../../durations.ts';
 
-const DAY_MS = 24 * 3_600_000;
 const NODE_LOCKFILE = /^(package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|yarn\.lock)$/;
 const PINS_VERSIONS = /^(go\.sum|Cargo\.lock|pom\.xml)$/;
 const DECIDES_DEPENDENCIES =

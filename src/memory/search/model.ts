@@ -1,12 +1,13 @@
 import type { Embedder } from '../../../ports/embedder.ts';
 import type { Log } from '../../../ports/log.ts';
 import type { SearchStatus } from '../../../ports/note-search.ts';
+import { HOUR_MS } from '../../durations.ts';
 import { messageOf } from '../../text.ts';
 import type { Report } from './job.ts';
 import type { Meaning } from './ranking.ts';
 
 const FIRST_PAUSE_MS = 60_000;
-const LONGEST_PAUSE_MS = 3_600_000;
+const LONGEST_PAUSE_MS = HOUR_MS;
 const TURNED_OFF = 'Embeddings are turned off. To search by meaning too, remove memory.embeddings from beavers.toml.';
 const NOT_HERE = 'The embedding model is not here yet. It is fetched once memory has content, or by `beavers doctor`.';
 

@@ -1,5 +1,6 @@
 import pLimit from 'p-limit';
 import type { PollEvents } from '../../../ports/forge-events.ts';
+import { HOUR_MS } from '../../durations.ts';
 import { messageOf } from '../../text.ts';
 import { storeWork } from './hearing.ts';
 import type { JobParts } from './parts.ts';
@@ -7,7 +8,7 @@ import { kindsFor, type Subscription } from './subscriptions.ts';
 
 const AT_ONCE = 4;
 /** GitHub never repeats a webhook that was missed, so polling goes on beside them, this many times slower. */
-const BESIDE_WEBHOOKS = { slower: 10, forMs: 3_600_000 };
+const BESIDE_WEBHOOKS = { slower: 10, forMs: HOUR_MS };
 
 interface Place {
   since: number;

@@ -1,7 +1,6 @@
+import { MINUTE_MS } from '../../durations.ts';
 import { tolerated } from '../../repeating.ts';
 import type { DutyParts } from '../duty.ts';
-
-const MINUTE_MS = 60_000;
 
 /**
  * Work for about once a minute, or `atOnce`, which the tick starts and does not wait for: a slow server must delay no

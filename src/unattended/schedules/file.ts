@@ -1,9 +1,9 @@
 import { hash } from 'node:crypto';
 import { z } from 'zod';
 import { normalised, withoutComments } from '../../memory/markdown.ts';
-import { clip } from '../../reading/bounded.ts';
 import { oneLine, sanitise } from '../../secrets/sanitise.ts';
 import { slackChannelId, slackUserId } from '../../slack-ids.ts';
+import { clip } from '../../text.ts';
 import { timeZone } from '../settings.ts';
 import { type NextFiring, timingOf } from './timing.ts';
 

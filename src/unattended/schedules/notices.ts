@@ -1,9 +1,8 @@
 import { hash } from 'node:crypto';
 import type { Block, Message } from '../../../ports/message.ts';
 import { code, line, quote } from '../../conversation/message.ts';
-import { clip } from '../../reading/bounded.ts';
 import { oneLine } from '../../secrets/sanitise.ts';
-import { counted } from '../../text.ts';
+import { clip, counted } from '../../text.ts';
 
 /** One thing that the owner must hear of one schedule. */
 export interface Notice {

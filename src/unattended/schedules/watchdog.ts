@@ -1,3 +1,4 @@
+import { DAY_MS } from '../../durations.ts';
 import type { DutyParts } from '../duty.ts';
 import { FAILURES_IN_A_ROW, type Firing, firingsOf, keyOf } from './journal.ts';
 import { messageFor, type Notice } from './notices.ts';
@@ -21,7 +22,6 @@ interface Trouble {
 /** Of one that is settled, nothing more can come before it is next due. */
 type Finding = Notice | 'settled' | 'unsettled';
 
-const DAY_MS = 24 * 3_600_000;
 // A gap this long between two looks means that the machine slept.
 const ASLEEP_MS = 10 * 60_000;
 // In an outage many schedules fail, one after another. Those that follow the first wait for each other.
