@@ -33,9 +33,12 @@ export async function keptAnswer<Answer>(home: string, question: Question<Answer
   const askedAt = Date.now();
   const { answer, files } = await question.ask();
   // A home that cannot be written costs only the time of asking again.
-  if (files) await keep(file, question, { answer, files, askedAt }).catch(() => {});
+  if (files && isKnown(question)) await keep(file, question, { answer, files, askedAt }).catch(() => {});
   return answer;
 }
+
+/** A version manager's shim stays the same when it is pointed at another installation. */
+const isKnown = ({ program, installation }: Question<unknown>) => installation || !which(program)?.includes('/shims/');
 
 async function stillTrue<Answer>(file: string, question: Question<Answer>): Promise<Kept<Answer> | undefined> {
   const kept: Kept<Answer> = JSON.parse(await readFile(file, 'utf8'));
@@ -51,18 +54,25 @@ async function keep<Answer>(file: string, question: Question<Answer>, kept: Omit
   await writeFile(file, JSON.stringify({ ...kept, fingerprint }), { mode: 0o600 });
 }
 
+const changeTimeOf = async (file: string) => Math.floor((await stat(file).catch(() => undefined))?.ctimeMs ?? 0);
+
 /** Only a digest, since settings and variables hold passwords. */
 async function circumstancesOf({ program, variables, installation }: Question<unknown>, files: string[]) {
   const path = realPath(which(program) ?? '/');
   const texts = await Promise.all(files.map((file) => readFile(file, 'utf8').catch(() => '')));
-  const times = await Promise.all(
-    [path, ...files].map(async (file) => Math.floor((await stat(file).catch(() => undefined))?.ctimeMs ?? 0)),
+  const times = await Promise.all([path, ...files].map(changeTimeOf));
+  // Only its folder shows when a file was removed.
+  const removals = await Promise.all(
+    files
+      .filter((_, at) => times[at + 1] === 0)
+      .map(dirname)
+      .map(changeTimeOf),
   );
   const matters = (name: string) =>
     name === 'HOME' || variables.test(name) || texts.some((text) => text.split(/\W+/).includes(name));
   const environment = Object.entries(process.env).filter(([name]) => matters(name));
   return {
     fingerprint: hash('sha256', JSON.stringify([path, installation, times, texts, environment.sort()])),
-    changedAt: Math.max(...times),
+    changedAt: Math.max(...times, ...removals),
   };
 }

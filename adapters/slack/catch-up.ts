@@ -4,7 +4,7 @@ import type { Log } from '../../ports/log.ts';
 import type { Destination, Inbox, Trigger } from '../../ports/trigger.ts';
 import { type Api, isRefusal } from './api.ts';
 import { describeChannel } from './channels.ts';
-import { readMessages } from './history.ts';
+import { readMessages, type SlackMessage } from './history.ts';
 import { type InboundMessage, keyOf } from './inbound.ts';
 import type { Hear } from './listening.ts';
 
@@ -12,8 +12,9 @@ import type { Hear } from './listening.ts';
 const PLACES = 50;
 const AT_ONCE = 10;
 const GAP_MS = 3000;
-// An older alert is no longer worth an investigation.
+// An older alert is no longer worth an investigation, and would take the place of its next firing.
 const ALERT_SECONDS = 3600;
+const MESSAGE_SECONDS = 24 * 3600;
 
 interface CatchUpParts {
   api: Api;
@@ -30,6 +31,9 @@ interface Visit {
   /** The requests that should still stand there. */
   requests: Trigger[];
 }
+
+const isFresh = ({ ts, bot_id }: SlackMessage) =>
+  Date.now() / 1000 - Number(ts) < (bot_id ? ALERT_SECONDS : MESSAGE_SECONDS);
 
 /** The thread and the channel of each request, in the order of the requests, which are newest first. */
 function visitsAfter(requests: Trigger[]): Visit[] {
@@ -60,7 +64,7 @@ export function catchingUp({ api, inbox, hear, log, alertChannels }: CatchUpPart
       if (!standing.some(({ ts }) => ts === request.messageId)) await inbox.withdraw(request);
     }
     const how = { external, thread: place.thread ? messages : undefined };
-    for (const message of standing.filter(({ ts }) => Number(ts) > since))
+    for (const message of standing.filter((each) => Number(each.ts) > since && (place.thread || isFresh(each))))
       await hear({ ...message, channel: place.channel } as InboundMessage, how);
   }
 

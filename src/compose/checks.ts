@@ -163,7 +163,12 @@ export async function checkDatabase(config: Config): Promise<Finding[]> {
   const key = `doctor:${randomUUID()}`;
   await ledger.set(key, true);
   await ledger.set(key, undefined);
-  const { runs } = await db.selectFrom('runs').select(db.fn.countAll().as('runs')).executeTakeFirstOrThrow();
+  const { REALLY_CAME } = await import('../../adapters/sql/run-store.ts');
+  const { runs } = await db
+    .selectFrom('runs')
+    .where(REALLY_CAME)
+    .select(db.fn.countAll().as('runs'))
+    .executeTakeFirstOrThrow();
   const { sqlSpend } = await import('../../adapters/sql/spend.ts');
   // The check of a model is outside the caps, so it would not show why nobody gets an answer.
   const capped = await dayCapReached({ store: sqlSpend(db, clock), budget: config.policy.budget, clock });

@@ -1,7 +1,8 @@
+import pLimit from 'p-limit';
 import type { Clock } from '../../ports/clock.ts';
 import type { Log } from '../../ports/log.ts';
 import type { Run } from '../../ports/run.ts';
-import type { Call, Meter, SpendStore, Spent } from '../../ports/spend.ts';
+import type { Call, Meter, Reply, Settle, SpendStore, Spent } from '../../ports/spend.ts';
 import { DAY_MS } from '../durations.ts';
 import { messageOf, moment } from '../text.ts';
 import { SpendRefusal } from './refusal.ts';
@@ -67,6 +68,9 @@ export async function dayCapReached({ store, budget, clock }: Pick<CapsParts, 's
   return reached(budget, 'day', spent, at);
 }
 
+// Otherwise calls that wake together would count what the others are about to take back, and refuse each other.
+const oneAtATime = pLimit(1);
+
 /** Totals live only in the database, so every process that shares it shares the caps. */
 export function meterFor({ store, budget, clock, log, onDayCap }: CapsParts, run: Run): Meter {
   const add = (at: number, amount: Spent) => store.add([...accountsOf(run, at).values()], amount);
@@ -92,7 +96,8 @@ export function meterFor({ store, budget, clock, log, onDayCap }: CapsParts, run
     await tellIfDays(at, cap);
   }
 
-  const admit: Meter['admit'] = async (estimate, reply) => {
+  /** Gives the replies to wait for, where there is no room beside them. */
+  async function reserve(estimate: Call, reply?: Reply): Promise<Settle | OpenReply[]> {
     const [at, reserved, earlier] = [clock.now(), amountOf(estimate), [...openReplies]];
     const totals = await add(at, reserved).catch((error) => {
       throw new SpendRefusal(`The spend caps could not be checked (${messageOf(error)}). Check the database.`);
@@ -110,8 +115,7 @@ export function meterFor({ store, budget, clock, log, onDayCap }: CapsParts, run
     // Most replies are short, so a refusal now would come with money left.
     if (reply && firstReached(at, before, replies)) {
       await record(at, less(NOTHING, reserved));
-      await anyEnds(replies, reply.signal);
-      return admit(estimate, reply);
+      return replies;
     }
 
     const end = reply && expectReply([...totals.keys()], amountOf(reply.longest));
@@ -120,6 +124,13 @@ export function meterFor({ store, budget, clock, log, onDayCap }: CapsParts, run
       if (actual.tokens.input > 0) await record(at, less(amountOf(actual), reserved));
       end?.();
     };
+  }
+
+  const admit: Meter['admit'] = async (estimate, reply) => {
+    const outcome = await oneAtATime(reserve, estimate, reply);
+    if (!Array.isArray(outcome)) return outcome;
+    if (reply) await anyEnds(outcome, reply.signal);
+    return admit(estimate, reply);
   };
 
   return { admit, charge: (actual) => record(clock.now(), amountOf(actual)) };

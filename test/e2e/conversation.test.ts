@@ -13,6 +13,7 @@ import {
   setUp,
   toolResults,
 } from '../support/beavers.ts';
+import { clockOf } from '../support/clock.ts';
 
 const lastWords = ({ messages }) =>
   messages
@@ -270,6 +271,23 @@ test('after a restart it finds a new mention in a channel where it was asked, an
   await t.settled(4);
   expect([first, aside, missed].map((ts) => t.firstLines(ts))).toEqual([['Re: First'], [], ['Re: Missed']]);
   expect([heard, alert].map((ts) => t.replies(ts, alerts).length)).toEqual([1, 1]);
+});
+
+test('an old alert is not picked up, also in a channel where someone has asked', async () => {
+  const t = await setUp(ECHO);
+  const clock = clockOf(t);
+  t.writeHome('beavers.toml', `[unattended]\nalert_channels = ["${t.channel}"]`);
+  const server = await t.serve();
+  await t.ask('First');
+  await t.settled();
+  await server.kill();
+  const monitor = t.slack.addUser({ name: 'monitor', bot: true });
+  t.slack.say({ channel: t.channel, user: monitor, text: 'Disk full', silently: true });
+  const missed = t.mention('Missed', { silently: true });
+  clock.advance(2 * 3_600_000);
+  await t.serve();
+  await t.slack.waitFor(() => t.firstLines(missed)[0] === 'Re: Missed');
+  expect(t.query("select id from runs where origin = 'event'")).toEqual([]);
 });
 
 test('a mention that was deleted while Beavers was down is stopped after the start', async () => {

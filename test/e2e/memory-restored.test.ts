@@ -81,6 +81,19 @@ test.each([
   expect(await newsAtStart(t)).toEqual([expect.stringContaining('+- Two.\n+- Three.')]);
 });
 
+test('a deletion is shown when what the owner saw last lies on the far side of a merge', async () => {
+  const t = await setUp(scripted({}));
+  await t.cli(['memory', 'log']);
+  commitFiles(join(t.home, 'memory'), { 'notes/rule.md': FACT });
+  await newsAtStart(t);
+  memoryGit(t, 'rm', '--quiet', 'notes/rule.md');
+  memoryGit(t, 'commit', '--quiet', '--message=Forget the rule');
+  memoryGit(t, 'fetch', '--quiet', backupOf(t));
+  const merge = memoryGit(t, 'commit-tree', 'HEAD^{tree}', '-p', 'FETCH_HEAD', '-p', 'HEAD', '-m', 'Join').trim();
+  memoryGit(t, 'merge', '--quiet', '--ff-only', merge);
+  expect(await newsAtStart(t)).toEqual([expect.stringContaining(`-${FACT}`)]);
+});
+
 test('a remote that was restored by a clone is one message too', async () => {
   const t = await setUp(scripted({}));
   const remote = join(t.folder, 'remote.git');

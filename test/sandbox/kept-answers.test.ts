@@ -53,6 +53,33 @@ test.each([
   expect(await host.ask()).toEqual([address, 2]);
 });
 
+test.each([
+  ['aB3xK9mQ2rT7vW1z/acme', 'token-withheld/acme'],
+  ['auth/5f2b9c1e-7a3d-4e8f-9b6c-1d0a2e3f4c5b/maven', 'auth/token-withheld/maven'],
+  ['artifactory/MyCompanyPackagesFeed/maven2-remote-cache', 'artifactory/MyCompanyPackagesFeed/maven2-remote-cache'],
+])('of the path %s, no token is given or kept', async (path, given) => {
+  const { ask, kept, settings } = machine();
+  plant(settings, `url=http://one.example/${path}`);
+  expect(await ask()).toEqual([`http://one.example/${given}`, 1]);
+  expect(readFileSync(join(kept, 'mvn.json'), 'utf8')).toContain(`"http://one.example/${given}"`);
+});
+
+test("a version manager's shim is asked each time", async () => {
+  const { ask, settings } = machine();
+  const shims = join(tempFolder(), 'shims');
+  plant(join(shims, 'mvn'), readFileSync(join(settings, '../mvn'), 'utf8'));
+  vi.stubEnv('PATH', shims);
+  await ask();
+  expect(await ask()).toEqual(['http://one.example/', 2]);
+});
+
+test('an answer from settings that were removed meanwhile is not kept', async () => {
+  const { ask, install, settings } = machine();
+  install(`/bin/sleep 0.05; /bin/rm ${settings}`);
+  await ask();
+  expect(await ask()).toEqual([undefined, 2]);
+});
+
 test('a failure is not kept', async () => {
   const { ask, install, settings } = machine();
   install(`[ -e ${settings}.broken ] && exit 1`);

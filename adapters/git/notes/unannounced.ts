@@ -31,7 +31,7 @@ export function announcementMarks(
     const lines = gitLines(['rev-list', ...order, '--ignore-missing', head, '--not', START, ...marks], { cwd });
     return Array.fromAsync(lines, (line) => {
       const [seconds, commit = '', parent] = line.split(' ');
-      return { commit, at: Number(seconds) * 1000, first: !parent };
+      return { commit, at: Number(seconds) * 1000, parent };
     });
   }
 
@@ -41,8 +41,11 @@ export function announcementMarks(
    */
   async function withHistoryFromElsewhere(head: string): Promise<Unannounced[]> {
     const line = await unmarked(head, '--first-parent');
+    const seen = (await objects(mark))?.id ?? (await objects(START))?.id;
+    // What the owner saw last is on a side branch, so no diff along this line would start from it.
+    if (seen && line[0]?.parent !== seen && !(await droppedId(cwd, seen))) return [{ commit: head, from: seen }];
     const { birthtimeMs } = statSync(join(cwd, '.git'));
-    const brought = line[0]?.first ? line.findLastIndex(({ at }) => at <= birthtimeMs) : -1;
+    const brought = line[0] && !line[0].parent ? line.findLastIndex(({ at }) => at <= birthtimeMs) : -1;
     return line
       .slice(Math.max(brought, 0))
       .map(({ commit }, index) => ({ commit, whole: brought >= 0 && index === 0 }));
@@ -60,7 +63,7 @@ export function announcementMarks(
       if (from) return [{ commit: head, from }];
       const commits = await unmarked(head);
       if (commits.length === 0) allShownAt = head;
-      return commits.some(({ first }) => first)
+      return commits.some(({ parent }) => !parent)
         ? withHistoryFromElsewhere(head)
         : commits.map(({ commit }) => ({ commit }));
     },
