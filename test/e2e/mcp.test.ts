@@ -331,9 +331,10 @@ test('wrong settings stop the start with their fix, and show no token', async ()
 
 test('with no server set, the client library is not loaded', async () => {
   const t = await overHttp(turns());
-  const watcher = `require('node:module').registerHooks({ resolve(name, context, next) {
-    if (name === '@ai-sdk/mcp') console.error('Loaded the client');
-    return next(name, context);
+  const watcher = `require('node:module').registerHooks({ load(url, context, next) {
+    const loaded = next(url, context);
+    if (String(loaded.source).includes('function createMCPClient')) console.error('Loaded the client');
+    return loaded;
   } });`;
   t.writeHome('watcher.cjs', watcher);
   const ask = () => t.cli(['ask', 'Hello'], { env: { NODE_OPTIONS: `--require ${join(t.home, 'watcher.cjs')}` } });
