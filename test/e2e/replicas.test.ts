@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { gitIn } from '../../standins/sample-repository.ts';
 import { call, changeScript, FIX, latch, order, scripted, setUp } from '../support/beavers.ts';
 import { clockOf } from '../support/clock.ts';
@@ -13,7 +13,8 @@ const createDatabase = usePostgres();
 const MENTIONS = Number(process.env.BEAVERS_TEST_MENTIONS ?? 2000);
 
 async function setUpReplicas(script, count, toml = '') {
-  const t = await setUp(script);
+  // Slack's own last retry is after five minutes, and among so many kills some events need it.
+  const t = await setUp(script, { slack: { retryDelaysMs: [0, ...Array(100).fill(10_000)] } });
   const database = await createDatabase();
   const replicas = replicasOf(t, database, toml);
   const servers = await Promise.all(Array.from({ length: count }, (_, index) => replicas.start(index)));
@@ -39,6 +40,11 @@ describe.runIf(hasPostgres)('replicas on PostgreSQL', () => {
         t.servers[kills % 3] = await t.start(kills % 3);
       }
     })();
+    const stopKilling = () => {
+      killing = false;
+      return killer;
+    };
+    onTestFinished(stopKilling);
 
     const threads = [];
     for (let thread = 0; thread < MENTIONS / users.length; thread++) {
@@ -50,8 +56,7 @@ describe.runIf(hasPostgres)('replicas on PostgreSQL', () => {
       await expect.poll(() => answered.length > (thread - 30) * users.length).toBe(true);
     }
     await expect.poll(() => new Set(answered).size, { timeout: 180_000 }).toBe(MENTIONS);
-    killing = false;
-    await killer;
+    await stopKilling();
     await t.settled(MENTIONS, 120_000);
 
     expect(kills).toBeGreaterThan(1);
