@@ -12,7 +12,7 @@ type Baseline = [string, number[]];
 
 const SAMPLES = Array.from({ length: 40 }, (_, index) => index);
 const FEW = SAMPLES.slice(0, 5);
-/** The model embeds about 20 notes a second, so 10,000 would take eight minutes. */
+/** The model embeds about 15 notes a second, so 10,000 would take over ten minutes. */
 const MOST_EMBEDDED = 500;
 /** They share no word, so only a search by meaning finds the one from the other. */
 const PLANTED = { note: 'A kitten sleeps on the sofa.', query: 'feline napping couch' };
