@@ -22,6 +22,8 @@ export interface Unannounced {
   from?: string;
   /** All that memory holds at this commit, whose history was brought from elsewhere. */
   whole?: boolean;
+  /** It begins memory again, after the history that the owner had seen was deleted. */
+  anew?: boolean;
 }
 
 /** What has happened to memory, and how much of it the owner has seen. */

@@ -30,9 +30,12 @@ const RESTORED = {
   subject: 'Memory was restored with git',
   body: 'This is all that it held, in place of each past change.',
 };
+const BEGUN_ANEW =
+  "Memory's history was deleted, so I have begun it again. I keep only the files that are still in its folder. If that was not meant, put the folder back from a backup.";
 
 export async function changeBlocks(history: NoteHistory, change: Unannounced, entry?: NoteCommit): Promise<Block[]> {
-  const { commit, from, whole } = change;
+  const { commit, from, whole, anew } = change;
+  if (anew) return [line(BEGUN_ANEW)];
   const { subject, body } = entry ?? (whole ? RESTORED : REWRITTEN);
   const said = clip(`${subject}\n${body.replace(/^(Run|Person|Undoes): .*$/gm, '')}`.trimEnd(), 1000);
   const heading = line(code(shortCommit(commit)), ` ${said}`);

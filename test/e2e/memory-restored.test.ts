@@ -155,3 +155,15 @@ test('importing again runs git no more often for a longer history', async () => 
   expect(few).toContain('log');
   expect(await callsAfter(10)).toEqual(few);
 });
+
+test.each(['memory', 'memory/.git'])('the owner is told once that %s was deleted', async (deleted) => {
+  const t = await setUp(scripted({}));
+  expect(await newsAtStart(t)).toEqual([]);
+  writeMemory(t, { 'notes/kept.md': FACT });
+  expect(await newsAtStart(t)).toEqual([expect.stringContaining(`+${FACT}`)]);
+
+  rmSync(join(t.home, deleted), { recursive: true });
+  const stillOnDisk = deleted === 'memory' ? [] : [expect.stringContaining(`+${FACT}`)];
+  expect(await newsAtStart(t)).toEqual([expect.stringContaining('history was deleted'), ...stillOnDisk]);
+  expect(await newsAtStart(t)).toEqual([]);
+});

@@ -51,21 +51,33 @@ export function announcementMarks(
       .map(({ commit }, index) => ({ commit, whole: brought >= 0 && index === 0 }));
   }
 
+  async function sinceMarks(head: string): Promise<Unannounced[]> {
+    const from = await droppedId(cwd, mark);
+    if (from) return [{ commit: head, from }];
+    const commits = await unmarked(head);
+    return commits.some(({ parent }) => !parent)
+      ? withHistoryFromElsewhere(head)
+      : commits.map(({ commit }) => ({ commit }));
+  }
+
+  async function newsAt(head: string, lastShown?: string): Promise<Unannounced[]> {
+    if (!lastShown || (await objects(mark))) return sinceMarks(head);
+    // A clone takes no marks along.
+    if (await objects(lastShown)) return markAnnounced(lastShown).then(() => sinceMarks(head));
+    const start = (await objects(START))?.id;
+    const begunHere = start && !(await droppedId(cwd, start)) ? [{ commit: start, anew: true }] : [];
+    return [...begunHere, ...(await sinceMarks(head))];
+  }
+
   return {
     markAnnounced,
 
     async unannounced(lastShown) {
       const head = (await objects('HEAD'))?.id;
       if (!head || head === allShownAt) return [];
-      // A clone takes no marks along.
-      if (lastShown && !(await objects(mark)) && (await objects(lastShown))) await markAnnounced(lastShown);
-      const from = await droppedId(cwd, mark);
-      if (from) return [{ commit: head, from }];
-      const commits = await unmarked(head);
-      if (commits.length === 0) allShownAt = head;
-      return commits.some(({ parent }) => !parent)
-        ? withHistoryFromElsewhere(head)
-        : commits.map(({ commit }) => ({ commit }));
+      const news = await newsAt(head, lastShown);
+      if (news.length === 0) allShownAt = head;
+      return news;
     },
   };
 }
