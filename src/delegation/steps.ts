@@ -76,7 +76,7 @@ export const delegationSteps = (parts: DelegationParts): DelegationSteps => ({
     const credits = async ({ repository }: Target) => ({
       requester: await parts.redactor.redact(name),
       url,
-      login: (await parts.people.writerIn(trigger.actor, repository))?.login,
+      login: (await parts.people.creditedIn(trigger.actor, repository))?.login,
     });
     const receipt = await publish(parts, proposal, state.receipt, credits, emit);
     await recordPublications(parts, trigger, receipt);

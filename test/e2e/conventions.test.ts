@@ -65,6 +65,24 @@ test('a linked requester may approve their own order only while they can write, 
   expect(gitIn(t.repo.gitDir, 'log', '-1', '--format=%(trailers)', branch)).toBe(`Co-authored-by: octo <${email}>`);
 });
 
+test('a linked requester is told why when GitHub will not confirm their access, and can press again', async () => {
+  const t = await setUp(changeScript());
+  t.github.addAccount('octo');
+  const { collaborators } = t.repo.hosted;
+  t.writeHome('beavers.toml', `[people]\n${t.requester} = "octo"`);
+  await t.serve();
+  const { ts, press } = await t.propose();
+  collaborators.set('maintainer', 'read').set('octo', 'write');
+  await press('Approve', t.requester);
+  const { text } = await t.slack.waitFor(() => t.slack.ephemerals[0]);
+  expect(text).toMatch(/did not confirm your write access.*Give the account behind GITHUB_TOKEN write access/);
+  expect(t.requestsBy('coder')).toEqual([]);
+
+  collaborators.set('maintainer', 'write');
+  await press('Approve', t.requester);
+  expect((await t.titled(ts, 'Receipt')).text).toMatch(/^Receipt: published/);
+});
+
 test("the coder is given the base's AGENTS.md and CLAUDE.md, nested ones too", async () => {
   const files = {
     ...SHOP,

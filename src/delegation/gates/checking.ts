@@ -60,7 +60,7 @@ async function inspect(parts: CheckingParts, candidate: Candidate, requester: st
   const [reasons, author, account] = await Promise.all([
     checkAgainstOrder(parts, candidate),
     publisher.branches.author(target.repository),
-    people.writerIn(requester, target.repository),
+    people.creditedIn(requester, target.repository),
   ]);
   const head = refs[`refs/heads/${branchOf(target)}`];
   if (!head || reasons.length > 0) return { ...known, outcome: { is: 'refused', reasons } };

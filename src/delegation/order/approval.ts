@@ -1,9 +1,11 @@
 import type { Proposal, Target } from '../../../ports/change.ts';
 import type { Chat } from '../../../ports/chat.ts';
+import type { Repository } from '../../../ports/repository.ts';
 import type { Trigger } from '../../../ports/trigger.ts';
 import type { Policy } from '../../policy.ts';
 import type { Catalog } from '../../reading/catalog.ts';
 import type { RepositorySettings } from '../../repository-settings.ts';
+import { messageOf } from '../../text.ts';
 import type { People } from './people.ts';
 
 export const APPROVAL_MS = 24 * 60 * 60_000;
@@ -44,25 +46,33 @@ export class Approvals {
 
     const isOwn = isAuthor || actor === trigger.actor;
     const isOpen = policy.approvers.includes('everyone') || (isOwn && (await this.isWaived(trigger, proposal)));
-    if ((isOpen || (isOwn && (await this.#canWriteToAll(actor, proposal)))) && (await this.#isMember(actor)))
-      return undefined;
-    if (isOpen) return 'Only full members who may use Beavers can decide on a work order.';
-    return 'Only the owner, the approvers in beavers.toml, and a requester whom it links to a GitHub account with write access can approve or reject a work order.';
+    if (isOpen)
+      return (await this.#isMember(actor))
+        ? undefined
+        : 'Only full members who may use Beavers can decide on a work order.';
+    const refusal =
+      'Only the owner, the approvers in beavers.toml, and a requester whom it links to a GitHub account with write access can approve or reject a work order.';
+    const repositories = proposal.targets.map(({ repository }) => repository);
+    return isOwn ? this.#unlessWriter(actor, repositories, refusal) : refusal;
   }
 
   /** Why this person may not decide on posting a text there, if they may not. */
   async obstacleToPosting(actor: string, repo: string): Promise<string | undefined> {
-    const { approvers, policy, people } = this.#parts;
+    const { approvers, policy } = this.#parts;
     if (approvers.includes(actor)) return undefined;
-    const mayDecide =
-      policy.approvers.includes('everyone') || (await people.writerIn(actor, { kind: 'hosted', name: repo }));
-    if (mayDecide && (await this.#isMember(actor))) return undefined;
-    return 'Only the owner, the approvers in beavers.toml, and members whom it links to a GitHub account with write access can decide what is posted.';
+    const refusal =
+      'Only the owner, the approvers in beavers.toml, and members whom it links to a GitHub account with write access can decide what is posted.';
+    if (policy.approvers.includes('everyone')) return (await this.#isMember(actor)) ? undefined : refusal;
+    return this.#unlessWriter(actor, [{ kind: 'hosted', name: repo }], refusal);
   }
 
-  async #canWriteToAll(actor: string, { targets }: Proposal): Promise<boolean> {
-    const accounts = targets.map(({ repository }) => this.#parts.people.writerIn(actor, repository));
-    return (await Promise.all(accounts)).every(Boolean);
+  /** Nothing for a member who can write to them all. When GitHub will not say, that is the reason given. */
+  async #unlessWriter(actor: string, repositories: Pick<Repository, 'kind' | 'name'>[], refusal: string) {
+    if (!(await this.#isMember(actor))) return refusal;
+    return Promise.all(repositories.map((repository) => this.#parts.people.writerIn(actor, repository))).then(
+      (accounts) => (accounts.every(Boolean) ? undefined : refusal),
+      (error) => `GitHub did not confirm your write access. Press again later, or ask an approver. ${messageOf(error)}`,
+    );
   }
 
   /**

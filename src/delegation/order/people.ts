@@ -22,10 +22,13 @@ export class People {
   /** Their account, if GitHub says that it can write there now. It is asked each time, since access gets taken away. */
   async writerIn(person: string, repository: Pick<Repository, 'kind' | 'name'>) {
     const login = this.loginOf(person);
-    const account =
-      login && repository.kind === 'hosted'
-        ? await this.#forge?.account(repository.name, login).catch(() => undefined)
-        : undefined;
+    if (!login || repository.kind !== 'hosted') return undefined;
+    const account = await this.#forge?.account(repository.name, login);
     return account?.canWrite ? account : undefined;
+  }
+
+  /** A credit is not worth holding up a change for, so it is left out when GitHub cannot be asked. */
+  creditedIn(person: string, repository: Pick<Repository, 'kind' | 'name'>) {
+    return this.writerIn(person, repository).catch(() => undefined);
   }
 }
