@@ -3,12 +3,8 @@ import type { ConnectToServer, OutsideTool } from '../../ports/outside-tools.ts'
 import type { Audience } from '../../ports/trigger.ts';
 import type { ServerSettings } from '../mcp-settings.ts';
 import type { Redactor } from '../secrets/redactor.ts';
-import { sanitise } from '../secrets/sanitise.ts';
-import { clip, messageOf } from '../text.ts';
-import { definitionFor } from './outside-definition.ts';
+import { listedTools, shownCause } from './listed-tools.ts';
 import { ServerLink } from './server-link.ts';
-
-const LOGGED_CHARACTERS = 2000;
 
 interface ServerParts {
   name: string;
@@ -43,25 +39,17 @@ export class OutsideServer {
     return !external && (channels.length === 0 || channels.includes(place.toUpperCase()));
   }
 
-  /** By the owner's list alone. What a server says of its own tools counts for nothing. */
   async #choose(offered: OutsideTool[]): Promise<void> {
-    const chosen: OutsideTool[] = [];
-    for (const name of [...new Set(this.#parts.settings.read_only_tools)].sort()) {
-      try {
-        const tool = offered.find((each) => each.name === name);
-        const names = offered.map((each) => each.name).join(', ') || 'none';
-        if (!tool) throw new Error(`The server has no such tool. Correct read_only_tools. It has: ${names}.`);
-        chosen.push(await definitionFor(tool, this.#parts.redactor));
-      } catch (error) {
-        if (!this.#reported.has(name)) this.#warn(`The tool ${name} of the MCP server ${this.name} is left out`, error);
-        this.#reported.add(name);
-      }
+    const { usable, leftOut } = await listedTools(this.#parts.settings, offered, this.#parts.redactor);
+    for (const [name, cause] of leftOut) {
+      if (!this.#reported.has(name)) this.#warn(`The tool ${name} of the MCP server ${this.name} is left out`, cause);
+      this.#reported.add(name);
     }
-    this.tools = chosen;
+    this.tools = usable;
   }
 
   #warn(message: string, cause: unknown): void {
     const { log, redactor } = this.#parts;
-    log.warn(message, cause && clip(redactor.redactNow(sanitise(messageOf(cause))), LOGGED_CHARACTERS));
+    log.warn(message, cause && shownCause(cause, redactor));
   }
 }

@@ -1,10 +1,11 @@
 import { mkdirSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { gitIn, SHOP } from '../../standins/sample-repository.ts';
 import { scripted, setUp } from '../support/beavers.ts';
 import { clockOf } from '../support/clock.ts';
 import { useCachedCoders } from '../support/coders.ts';
+import { journalOf, startTracker, TRACKER_PROGRAM } from '../support/mcp.ts';
 import { hasPostgres, usePostgres } from '../support/postgres.ts';
 
 const newDatabase = usePostgres();
@@ -153,4 +154,35 @@ test("at the day's cap it still tries the model, and says why nobody is answered
       Spend: /^warning: .*2031-03-05 00:00.*day_tokens/,
     }),
   );
+});
+
+test('each MCP server is tried on its own, no tool is called, and a program is ended', async () => {
+  const token = 'plain-words-for-the-tracker';
+  const t = await setUp(scripted({}), { env: { TRACKER_TOKEN: token } });
+  const [tracker, refusing] = await Promise.all([startTracker(), startTracker()]);
+  for (const { close } of [tracker, refusing]) onTestFinished(close);
+  refusing.intercept = () => new Response(`\u001b[31mUnknown: ${token}`, { status: 500 });
+  const journal = join(t.folder, 'journal');
+  const servers = {
+    program: `command = "${process.execPath}"\nargs = ["${TRACKER_PROGRAM}", "${journal}"]\nread_only_tools = ["get_issue"]`,
+    misspelt: `url = "${tracker.url}"\nread_only_tools = ["get_issue", "get_isue"]`,
+    refusing: `url = "${refusing.url}"\ntoken_env = "TRACKER_TOKEN"\nread_only_tools = ["get_issue"]`,
+    tokenless: `url = "${tracker.url}"\ntoken_env = "MISSING_TOKEN"\nread_only_tools = ["get_issue"]`,
+  };
+  const sections = Object.entries(servers).map(([name, lines]) => `[mcp.${name}]\n${lines}`);
+  t.writeHome('beavers.toml', sections.join('\n'));
+
+  const { found, stdout } = await examine(t);
+  expect(found).toMatchObject(
+    matching({
+      'MCP server program': /^ok: It offers 1 listed tool\./,
+      'MCP server misspelt': /^warning: The tool get_isue is left out\..*Correct read_only_tools.*get_issue/,
+      'MCP server refusing': /^warning: It cannot be used\..*500/,
+      'MCP server tokenless': /^failed: .*MISSING_TOKEN/,
+    }),
+  );
+  expect(stdout).not.toMatch(new RegExp(`${token}|u001b`));
+  const [{ pid }, ...calls] = journalOf(journal);
+  expect([tracker.calls, calls]).toEqual([[], []]);
+  expect(() => process.kill(pid, 0)).toThrow('ESRCH');
 });

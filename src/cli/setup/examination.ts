@@ -10,9 +10,9 @@ import {
   checkSlackApp,
   checkSlackBot,
 } from '../../compose/checks.ts';
+import { checkOutsideServers } from '../../compose/outside-servers.ts';
 import { type Config, demandAll } from '../../config.ts';
 import { readPromptFiles } from '../../extensions/prompt-files.ts';
-import { addressOf } from '../../extensions/server-address.ts';
 import { Catalog } from '../../reading/catalog.ts';
 import type { Redactor } from '../../secrets/redactor.ts';
 import { checkDisk } from '../../setup/disk.ts';
@@ -33,7 +33,7 @@ const OTHER_MODELS = [
   ['Curator model', 'BEAVERS_CURATOR_MODEL'],
 ] as const;
 
-async function settings({ config, files, environment, redactor }: Parts): Promise<Finding[]> {
+async function settings({ config, files, environment }: Parts): Promise<Finding[]> {
   const name = 'Settings';
   const values = await attempt(name, () => {
     demandAll(
@@ -44,11 +44,6 @@ async function settings({ config, files, environment, redactor }: Parts): Promis
       () => config.hookTokens(),
       () => config.modelHub(),
       () => readPromptFiles(join(config.home, 'prompts')),
-      ...Object.entries(config.policy.mcp).map(
-        ([server, entry]) =>
-          () =>
-            addressOf(server, entry, config, redactor),
-      ),
       () => config.listsRepositories && demandListed(config, new Catalog(config.repositories())),
     );
     return [];
@@ -115,6 +110,7 @@ export const examination = (parts: Parts): Record<string, Check> => ({
   Repositories: () => repositories(parts),
   'Signing key': () => checkSigning(parts.config),
   Model: () => models(parts),
+  'MCP servers': () => checkOutsideServers(parts.config, parts.redactor),
   Disk: () => checkDisk(parts.config.home),
   Database: () => checkDatabase(parts.config),
   Sandbox: () => checkSandbox(parts.config),
