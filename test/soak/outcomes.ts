@@ -27,14 +27,15 @@ function forChange({ mark, pressed, isCalm }, thread, pullRequests): Owed {
   const receipts = titled(thread, 'Receipt');
   const pulls = pullRequests.filter(({ title }) => isMarked(title, mark));
   const isPublished = titled(thread, 'Receipt: published').length > 0 || (isCalm && pressed === 'Approve');
-  // A receipt may own up to not knowing whether GitHub took the pull request.
-  const isUnsure = pulls.length === 1 && receipts.some(({ text }) => text.includes('may have been'));
+  // When publishing did not finish, the receipt says whether GitHub took the pull request, or owns up to not knowing.
+  const says = (words: string) => receipts.some(({ text }) => text.includes(`*Pull request:* ${words}`));
+  const isOpened = says('was opened') || (says('may have been opened') && pulls.length === 1);
   const hasExpired = thread.some(({ text }) => /\bexpired\b/i.test(text));
   return {
     card: [titled(thread, 'Work order'), 1],
     'pair of buttons': [holding(thread, '"Reject"'), pressed || hasExpired ? 0 : 1],
     receipt: [receipts, pressed === 'Approve' ? 1 : 0],
-    'pull request': [pulls, isPublished || isUnsure ? 1 : 0],
+    'pull request': [pulls, isPublished || isOpened ? 1 : 0],
   };
 }
 
