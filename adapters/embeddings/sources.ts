@@ -53,7 +53,7 @@ export function hubSource(hub: { url: string | undefined; token: string | undefi
     return { url, token: hub.token, path: join(folder, name), bytes, sha256 };
   });
   return {
-    fix: 'It needs about 400 MB of free memory. To do without it, set memory.embeddings = false in beavers.toml.',
+    fix: 'It needs about 450 MB of free memory. To do without it, set memory.embeddings = false in beavers.toml.',
     find() {
       const files = filesIn(folder);
       return files && { id: `${NAME} ${REVISION}`, files };
